@@ -1,0 +1,1 @@
+warpscope_library(analysis warpscope_ptx)

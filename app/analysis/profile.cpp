@@ -1,0 +1,21 @@
+#include "analysis/profile.hpp"
+
+#include <bit>
+
+namespace warpscope {
+
+Counts& Counts::operator+=(const Counts& other) {
+  using Fields = std::array<std::uint64_t, sizeof(Counts) / sizeof(std::uint64_t)>;
+  auto sum = std::bit_cast<Fields>(*this);
+  const auto added = std::bit_cast<Fields>(other);
+  for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += added[i];
+  return *this = std::bit_cast<Counts>(sum);
+}
+
+Counts Profile::totals() const {
+  Counts sum;
+  for (const Counts& counts : instructions) sum += counts;
+  return sum;
+}
+
+}  // namespace warpscope

@@ -1,0 +1,76 @@
+#include "base/files.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <system_error>
+
+#include "base/error.hpp"
+
+namespace warpscope {
+namespace fs = std::filesystem;
+namespace {
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+bool write_all(const File& file, std::string_view bytes) {
+  return file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() && std::fflush(file.get()) == 0;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, std::uint64_t limit_bytes) {
+  std::error_code error;
+  const std::uint64_t size = fs::file_size(path, error);
+  if (error) throw InputError("cannot read {}: {}", path.string(), error.message());
+  if (size > limit_bytes)
+    throw InputError("{} has {} bytes; the limit for such a file is {}", path.string(), size, limit_bytes);
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) throw InputError("cannot read {}: {}", path.string(), last_error());
+  std::string bytes(size, '\0');
+  bytes.resize(std::fread(bytes.data(), 1, size, file.get()));
+  if (std::ferror(file.get()) != 0) throw InputError("cannot read {}: {}", path.string(), last_error());
+  return bytes;
+}
+
+void write_file_atomically(const fs::path& path, std::string_view bytes) {
+  std::error_code ignored;
+  const fs::file_status old = fs::status(path, ignored);
+  if (fs::is_other(old)) {  // A pipe or device, such as /dev/stdout, cannot be replaced.
+    if (write_all(File(std::fopen(path.c_str(), "wbe")), bytes)) return;
+    throw InputError("cannot write {}: {}", path.string(), last_error());
+  }
+
+  static std::atomic<unsigned> serial;
+  const fs::path target = fs::exists(old) ? fs::canonical(path) : path;
+  const fs::path draft = target.parent_path() / fmt::format(".warpscope-{}-{}.tmp", getpid(), serial++);
+  const File file(std::fopen(draft.c_str(), "wbxe"));
+  if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
+  if (write_all(file, bytes) && fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), target.c_str()) == 0)
+    return;
+  const std::string reason = last_error();
+  fs::remove(draft, ignored);
+  throw InputError("cannot write {}: {}", path.string(), reason);
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string name = fs::temp_directory_path() / "warpscope-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw InputError("cannot create the folder {}: {}", name, last_error());
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace warpscope

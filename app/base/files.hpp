@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace warpscope {
+
+/// The bytes of a regular file. Throws InputError if it cannot be read or is larger than `limit_bytes`.
+std::string read_file(const std::filesystem::path& path, std::uint64_t limit_bytes);
+
+/// Replaces the file in one step, keeping its permissions and any link to it. On failure it throws InputError and
+/// the old file is whole.
+void write_file_atomically(const std::filesystem::path& path, std::string_view bytes);
+
+/// A new private folder, removed with its contents on destruction.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace warpscope

@@ -1,0 +1,29 @@
+#include "base/paths.hpp"
+
+#include <cstdlib>
+
+namespace warpscope {
+namespace fs = std::filesystem;
+namespace {
+
+fs::path xdg_dir(const char* variable, const char* below_home) {
+  // The specification says to ignore a relative path.
+  if (const char* value = std::getenv(variable); value != nullptr && fs::path(value).is_absolute())
+    return fs::path(value) / "warpscope";
+  const char* home = std::getenv("HOME");
+  return (home != nullptr ? fs::path(home) : fs::temp_directory_path()) / below_home / "warpscope";
+}
+
+}  // namespace
+
+const fs::path& install_prefix() {
+  static const fs::path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+  return prefix;
+}
+
+fs::path data_dir() { return install_prefix() / "share" / "warpscope"; }
+fs::path cache_dir() { return xdg_dir("XDG_CACHE_HOME", ".cache"); }
+fs::path config_dir() { return xdg_dir("XDG_CONFIG_HOME", ".config"); }
+fs::path state_dir() { return xdg_dir("XDG_STATE_HOME", ".local/state"); }
+
+}  // namespace warpscope

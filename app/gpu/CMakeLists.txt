@@ -1,0 +1,1 @@
+warpscope_library(gpu warpscope_analysis CUDA::cudart_static)

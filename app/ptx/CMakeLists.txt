@@ -1,0 +1,1 @@
+warpscope_library(ptx warpscope_base)

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ptx/file.hpp"
+
+namespace warpscope::ptx {
+
+/// Instructions [begin, end) of Kernel::code. Only the last may branch, exit or wait for other lanes.
+struct BasicBlock {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+};
+
+struct Parameter {
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+};
+
+/// Array number i of a kernel is at address shared_base(i) + offset.
+struct SharedArray {
+  std::string symbol;
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+  /// `extern __shared__`: its size comes with the launch.
+  bool is_dynamic = false;
+};
+
+/// One kernel as both engines run it: calls are inlined, symbols are addresses (see address_space.hpp), and blocks
+/// are ordered so that only a loop's back edge jumps backwards. Lanes that always run the lowest instruction first
+/// therefore rejoin as early as they can.
+struct Kernel {
+  std::string symbol;
+  std::string ptx_version;
+  std::vector<Type> registers;
+  std::vector<Instruction> code;
+  std::vector<BasicBlock> blocks;
+
+  std::vector<Parameter> parameters;
+  std::uint32_t parameter_bytes = 0;
+  std::vector<SharedArray> shared_arrays;
+  std::uint32_t static_shared_bytes = 0;
+  /// The `__device__` and `__constant__` variables that it uses, relocated. Number i is in region
+  /// first_variable_region + i.
+  std::vector<Variable> variables;
+  /// Per thread: local arrays, call arguments and frames of recursive calls.
+  std::uint32_t local_bytes = 0;
+
+  std::uint32_t max_threads = 0;
+  std::optional<std::array<std::uint32_t, 3>> required_block;
+  /// Recursive or indirect calls became jumps, so lanes may rejoin at other places than on the hardware.
+  bool has_dynamic_calls = false;
+};
+
+/// Flattens the kernel named `symbol`. `user_files` are the `.file` numbers that lines are credited to.
+/// Throws InputError, naming the instruction and line, for what the engines do not run.
+Kernel lower(const File& file, std::string_view symbol, const std::set<std::uint32_t>& user_files);
+
+/// A branch that lanes can disagree on: conditional, and written in the PTX rather than added by lowering.
+bool is_conditional_branch(const Instruction& instruction);
+
+}  // namespace warpscope::ptx

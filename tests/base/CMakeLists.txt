@@ -1,0 +1,1 @@
+warpscope_tests(base warpscope_base)
