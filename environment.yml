@@ -43,6 +43,8 @@ dependencies:
   - reproc-cpp
   - gtest
   - gmock
-  - clang-tools
+  - clang-tools=22
+  # clang-tidy needs the headers that come with the compiler.
+  - clang-22
   - font-ttf-source-code-pro
   - font-ttf-ubuntu

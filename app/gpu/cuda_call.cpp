@@ -1,6 +1,6 @@
 #include "gpu/cuda_call.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "gpu/devices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "gpu/cuda_call.hpp"
 
