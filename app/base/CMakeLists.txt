@@ -1,1 +1,3 @@
-warpscope_library(base)
+find_package(reproc++ REQUIRED)
+
+warpscope_library(base reproc++)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace warpscope {
+
+struct Command {
+  /// The program, by path or by name on PATH, then its arguments. No shell sees them.
+  std::vector<std::string> arguments;
+  /// Empty for our own.
+  std::filesystem::path folder;
+  /// Set on top of our own environment.
+  std::map<std::string, std::string> environment;
+  /// Not applied in the foreground.
+  std::optional<std::chrono::milliseconds> time_limit;
+  /// Output past this many bytes stops the program.
+  std::size_t output_limit = std::size_t{256} << 20;
+  /// The program shares our terminal: nothing is captured, Ctrl-C reaches it, and its own children are left to it.
+  bool foreground = false;
+};
+
+struct ProcessResult {
+  /// The exit status, or 128 plus the signal that ended it.
+  int status = 0;
+  std::string output;
+  std::string errors;
+};
+
+/// Runs a program to its end. Whatever it started is ended with it. Throws Cancelled on `stop`, and InputError if it
+/// cannot be started or passes a limit.
+ProcessResult run_process(const Command& command, const std::stop_token& stop = {});
+
+/// The first executable file of that name on PATH.
+std::optional<std::filesystem::path> find_on_path(const std::string& name);
+
+}  // namespace warpscope
