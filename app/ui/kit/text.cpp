@@ -1,0 +1,146 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ui/kit/widgets.hpp"
+
+namespace warpscope::ui {
+namespace {
+
+ImVec2 wrapped_size(std::string_view words, float width) {
+  return ImGui::CalcTextSize(words.data(), words.data() + words.size(), false, std::max(width, 1.F));
+}
+
+void draw_wrapped(ImVec2 at, std::string_view words, ImU32 color, float width) {
+  if (words.empty()) return;
+  ImGui::GetWindowDrawList()->AddText(nullptr, 0, at, color, words.data(), words.data() + words.size(),
+                                      std::max(width, 1.F));
+}
+
+}  // namespace
+
+void text(std::string_view words, Tone tone) {
+  ImGui::PushStyleColor(ImGuiCol_Text, colors().of(tone));
+  ImGui::TextUnformatted(words.empty() ? "" : words.data(), words.empty() ? nullptr : words.data() + words.size());
+  ImGui::PopStyleColor();
+}
+
+void paragraph(std::string_view words, Tone tone) {
+  ImGui::PushTextWrapPos(0);
+  text(words, tone);
+  ImGui::PopTextWrapPos();
+}
+
+void section(std::string_view title) {
+  if (ImGui::GetCursorPosY() > ImGui::GetStyle().WindowPadding.y + 1) ImGui::Dummy({0, px(2)});
+  const ScopedFont font(Face::bold, 12);
+  std::string capitals(title);
+  for (char& letter : capitals) letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 32) : letter;
+  text(fitted(capitals, ImGui::GetContentRegionAvail().x), Tone::muted);
+}
+
+void headline(std::string_view sentence, Tone tone) {
+  const ScopedFont font(Face::bold, 17);
+  const ImVec2 at = ImGui::GetCursorScreenPos();
+  const float width = ImGui::GetContentRegionAvail().x;
+  const float height = std::max(wrapped_size(sentence, width - px(12)).y, ImGui::GetFontSize()) + px(4);
+  ImGui::GetWindowDrawList()->AddRectFilled(at, at + ImVec2(px(4), height), colors().of(tone), px(2));
+  draw_wrapped(at + ImVec2(px(12), px(2)), sentence, colors().text, width - px(12));
+  ImGui::Dummy({width, height});
+}
+
+void callout(std::string_view message, Tone tone) {
+  const ImVec2 at = ImGui::GetCursorScreenPos();
+  const ImVec2 padding(px(9), px(6));
+  const float width = ImGui::GetContentRegionAvail().x;
+  const ImVec2 size(width, wrapped_size(message, width - 2 * padding.x).y + 2 * padding.y);
+  ImDrawList& draw = *ImGui::GetWindowDrawList();
+  draw.AddRectFilled(at, at + size, mix(colors().panel, colors().of(tone), 0.13F), px(5));
+  draw.AddRect(at, at + size, mix(colors().panel, colors().of(tone), 0.5F), px(5));
+  draw_wrapped(at + padding, message, colors().text, width - 2 * padding.x);
+  ImGui::Dummy(size);
+}
+
+void badge(std::string_view words, Tone tone) {
+  const float line = ImGui::GetFrameHeight();
+  const ScopedFont font(Face::bold, small_text);
+  const ImVec2 at = ImGui::GetCursorScreenPos();
+  const ImVec2 size(text_size(words).x + px(16), line);
+  ImGui::GetWindowDrawList()->AddRectFilled(at + ImVec2(0, px(2)), at + size - ImVec2(0, px(2)),
+                                            with_alpha(colors().of(tone), 0.17F), line);
+  draw_text(at + size * 0.5F, words, colors().of(tone), {0.5F, 0.5F});
+  ImGui::Dummy(size);
+}
+
+void fact(std::string_view name, std::string_view value, Tone tone) {
+  const float left = ImGui::GetCursorPosX();
+  const float column = std::max(std::min(px(150), ImGui::GetContentRegionAvail().x * 0.45F), text_size(name).x + px(8));
+  text(name, Tone::muted);
+  ImGui::SameLine();
+  ImGui::SetCursorPosX(left + column);
+  paragraph(value, tone);
+}
+
+void hint(std::string_view words) {
+  if (words.empty() || !ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled) || ImGui::IsAnyItemActive()) return;
+  if (!ImGui::BeginTooltip()) return;
+  {
+    const ScopedFont font(Face::regular, 14);
+    ImGui::PushTextWrapPos(px(380));
+    text(words);
+    ImGui::PopTextWrapPos();
+  }
+  ImGui::EndTooltip();
+}
+
+void empty_state(std::string_view title, std::string_view next_step) {
+  const ImVec2 room = ImGui::GetContentRegionAvail();
+  const float width = std::min(room.x, px(520));
+  ImVec2 at = ImGui::GetCursorScreenPos() + ImVec2(room.x / 2, std::max(0.F, room.y / 2 - px(34)));
+  const auto centred = [&](std::string_view words, ImU32 color) {
+    const ImVec2 size = wrapped_size(words, width);
+    draw_wrapped({std::floor(at.x - size.x / 2), std::floor(at.y)}, words, color, width);
+    at.y += size.y + px(6);
+  };
+  {
+    const ScopedFont font(Face::bold, 17);
+    centred(title, colors().text);
+  }
+  centred(next_step, colors().muted);
+  ImGui::Dummy({std::max(room.x, 1.F), std::max(room.y, 1.F)});
+}
+
+std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+
+std::string counted(std::uint64_t number, std::string_view singular, std::string_view plural) {
+  if (number != 1 && !plural.empty()) return fmt::format("{} {}", grouped(number), plural);
+  return fmt::format("{} {}{}", grouped(number), singular, number == 1 ? "" : "s");
+}
+
+std::string spaced(std::string_view name) {
+  std::string words(name);
+  std::ranges::replace(words, '_', ' ');
+  return words;
+}
+
+ImVec2 text_size(std::string_view words) {
+  return words.empty() ? ImVec2(0, ImGui::GetFontSize()) : ImGui::CalcTextSize(&words.front(), &words.back() + 1);
+}
+
+void draw_text(ImVec2 at, std::string_view words, ImU32 color, ImVec2 anchor) {
+  if (words.empty()) return;
+  const ImVec2 corner = at - text_size(words) * anchor;
+  ImGui::GetWindowDrawList()->AddText({std::round(corner.x), std::round(corner.y)}, color, &words.front(),
+                                      &words.back() + 1);
+}
+
+std::string fitted(std::string_view words, float width) {
+  if (words.empty() || text_size(words).x <= width) return std::string(words);
+  const char* end = words.data();
+  ImGui::GetFont()->CalcTextSizeA(ImGui::GetFontSize(), std::max(width - text_size("…").x, 1.F), 0, &words.front(),
+                                  &words.back() + 1, &end);
+  return std::string(words.data(), end) + "…";
+}
+
+}  // namespace warpscope::ui

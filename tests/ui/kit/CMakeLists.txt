@@ -1,0 +1,1 @@
+warpscope_tests(ui_kit warpscope_ui_kit)
