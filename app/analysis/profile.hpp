@@ -62,6 +62,9 @@ struct Finding {
   std::uint64_t block = 0;
   std::uint32_t thread = 0;
   std::string message;
+  /// For a bad access: that thread's address, as in LoggedAccess.
+  ptx::Space space = ptx::Space::generic;
+  std::uint64_t address = 0;
 };
 
 /// A run of `Profile::warps_per_bin` consecutive warps, numbered block by block.

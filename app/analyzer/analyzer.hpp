@@ -26,6 +26,8 @@ struct AnalysisRequest {
   std::string device;
   /// False lets the first picture come before the machine-code mapping; see Analysis::provisional.
   bool wait_for_machine_code = true;
+  /// False saves disassembling a kernel whose counts cannot depend on it; MachineCode::listing is then empty.
+  bool want_listing = true;
   /// `shown` is filled in from `show`.
   RunOptions run;
 };
@@ -47,6 +49,7 @@ struct Analysis {
   bool ran_on_gpu = false;
 
   /// The buffer on show, and its width, height and depth: as given, else inferred from the stores, else near square.
+  /// The last row may be partly past the buffer's end.
   std::optional<std::uint32_t> shown;
   Dim3 shown_shape;
   /// It was made without the machine-code mapping: ask again, waiting, for exact counts.
