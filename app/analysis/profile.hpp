@@ -34,6 +34,8 @@ struct Counts {
 
   /// Shared and global atomics. They are in none of the counts above.
   std::uint64_t atomic_requests = 0;
+  /// For each request, the most lanes on one address: they take turns.
+  std::uint64_t atomic_passes = 0;
   std::uint64_t local_requests = 0;
   /// Reads of constants and of indexed parameters. One takes a pass for each distinct address.
   std::uint64_t constant_requests = 0;
@@ -85,7 +87,7 @@ struct Step {
   std::uint32_t instruction = 0;
   /// The lanes that reached it, whatever its guard says.
   std::uint32_t mask = 0;
-  /// Indexes BlockLog::accesses. A `cp.async` is two steps, its load and then its store.
+  /// Indexes BlockLog::accesses.
   std::uint32_t access = no_access;
   std::uint8_t warp = 0;
 };

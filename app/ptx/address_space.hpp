@@ -27,6 +27,12 @@ constexpr std::uint64_t region_base(std::uint32_t region) {
 constexpr std::uint64_t region_of(std::uint64_t address) { return address >> region_bits; }
 constexpr std::uint64_t buffer_address(std::uint32_t buffer) { return region_base(first_buffer_region + buffer); }
 
+/// What `cvta` adds to a shared or local address.
+constexpr std::uint64_t window_of(std::uint32_t region) { return std::uint64_t{region} << region_bits; }
+
+/// The address of a thread's first local byte.
+inline constexpr std::uint32_t local_base = 1U << 24;
+
 // A shared address is 32 bits: the array's number plus one, then its true offset in the block's shared memory,
 // biased so that small negative indices stay with the array.
 inline constexpr unsigned shared_array_bits = 24;

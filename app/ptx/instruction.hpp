@@ -54,9 +54,17 @@ struct Operand {
   static Operand reg(std::uint32_t id) { return {.kind = Kind::reg, .id = id}; }
   static Operand immediate(std::uint64_t value) { return {.kind = Kind::immediate, .value = value}; }
   static Operand label(std::uint32_t id) { return {.kind = Kind::label, .id = id}; }
+  static Operand vector(std::vector<Operand> parts) { return {.kind = Kind::vector, .parts = std::move(parts)}; }
+  static Operand address(Operand base, std::uint64_t offset) {
+    return {.kind = Kind::address, .value = offset, .parts = {std::move(base)}};
+  }
+
+  /// An immediate's bits where an instruction or variable of `type` uses it.
+  std::uint64_t bits_as(Type type) const;
 };
 
-/// What an instruction does to memory. `cp.async` has a load and a store; every other instruction at most one access.
+/// What an instruction does to memory. An instruction of a Kernel has at most one: `cp.async` is lowered to a load and
+/// a store.
 struct Access {
   enum class Kind : std::uint8_t { load, store, atomic };
 
@@ -91,6 +99,15 @@ struct Instruction {
   Type type() const { return types.empty() ? Type::none : types.front(); }
   /// As in "ld.global.v4.f32".
   std::string spelling() const;
+  /// The first state space among its words.
+  Space space() const;
+  /// Lowering added it, so it is neither counted nor shown.
+  bool is_synthetic() const { return ptx_line == 0; }
 };
+
+/// The instruction spelt as in "add.s32".
+Instruction make_instruction(std::string_view spelling, std::vector<Operand> operands = {});
+/// Sets the opcode and types from the words.
+void classify(Instruction& instruction);
 
 }  // namespace warpscope::ptx

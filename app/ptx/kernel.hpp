@@ -54,15 +54,32 @@ struct Kernel {
 
   std::uint32_t max_threads = 0;
   std::optional<std::array<std::uint32_t, 3>> required_block;
-  /// Recursive or indirect calls became jumps, so lanes may rejoin at other places than on the hardware.
-  bool has_dynamic_calls = false;
+  /// Where lowering makes counts differ from the hardware's, a sentence each.
+  std::vector<std::string> caveats;
 };
 
-/// Flattens the kernel named `symbol`. `user_files` are the `.file` numbers that lines are credited to.
+/// Flattens the kernel named `symbol`. `user_files` are the `.file` numbers that lines are credited to;
+/// code with no `.loc` at all is credited to its PTX line in file 0.
 /// Throws InputError, naming the instruction and line, for what the engines do not run.
 Kernel lower(const File& file, std::string_view symbol, const std::set<std::uint32_t>& user_files);
 
 /// A branch that lanes can disagree on: conditional, and written in the PTX rather than added by lowering.
 bool is_conditional_branch(const Instruction& instruction);
+/// `bar` or `barrier` for the block or a part of it, as opposed to `bar.warp.sync`.
+bool is_block_barrier(const Instruction& instruction);
+/// For an instruction that waits for other lanes of its warp, the operand that names them.
+std::optional<Operand> member_mask(const Instruction& instruction);
+
+/// The operands of a block barrier.
+struct Barrier {
+  Operand id;
+  /// How many threads take part, where that is not the whole block.
+  std::optional<Operand> threads;
+  /// For `bar.red`.
+  std::optional<Operand> result;
+  std::optional<Operand> vote;
+  bool waits = true;
+};
+Barrier barrier_of(const Instruction& instruction);
 
 }  // namespace warpscope::ptx

@@ -1,0 +1,190 @@
+#include "ptx/symbols.hpp"
+
+#include <cstring>
+#include <functional>
+
+#include "base/error.hpp"
+#include "ptx/address_space.hpp"
+
+namespace warpscope::ptx {
+namespace {
+
+constexpr std::uint64_t max_parameter_bytes = 32764;
+constexpr std::uint64_t max_static_shared_bytes = 1 << 20;
+constexpr std::uint64_t first_function_address = 0x1000;
+
+template <typename T>
+bool add_once(std::vector<T>& all, T item) {
+  if (std::ranges::find(all, item) != all.end()) return false;
+  all.push_back(item);
+  return true;
+}
+
+}  // namespace
+
+Call call_of(const Instruction& instruction) {
+  auto operand = instruction.operands.begin();
+  const auto end = instruction.operands.end();
+  const auto list = [&] {
+    return operand != end && operand->kind == Operand::Kind::vector ? operand++->parts : std::vector<Operand>{};
+  };
+  return {.results = list(), .target = operand != end ? *operand++ : Operand{}, .arguments = list()};
+}
+
+Symbols::Symbols(const File& file, const Function& entry, Kernel& kernel) {
+  for (const Function& function : file.functions) functions_[function.name] = &function;
+  for (const Variable& variable : file.variables) file_variables_[variable.name] = &variable;
+
+  reached_functions_.push_back(&entry);
+  for (std::size_t functions = 0, variables = 0;
+       functions < reached_functions_.size() || variables < reached_variables_.size();) {
+    if (functions < reached_functions_.size())
+      reach(*reached_functions_[functions++]);
+    else
+      for (const Relocation& relocation : reached_variables_[variables++]->relocations)
+        reach(nullptr, relocation.symbol, false);
+  }
+
+  lay_out_parameters(entry, kernel);
+  lay_out_shared(kernel);
+  lay_out_globals(kernel);
+}
+
+void Symbols::reach(const Function& function) {
+  auto& inner = inner_variables_[&function];
+  for (const Variable& variable : function.parameters) inner[variable.name] = &variable;
+  for (const Variable& variable : function.variables) {
+    inner[variable.name] = &variable;
+    if (variable.space == Space::shared) reach(&function, variable.name, false);  // In the order of declaration.
+  }
+  for (const Instruction& instruction : function.code) {
+    for (const Operand& operand : instruction.operands) {
+      if (operand.kind == Operand::Kind::symbol) reach(&function, operand.name, instruction.opcode == Opcode::call);
+      for (const Operand& part : operand.parts)
+        if (part.kind == Operand::Kind::symbol) reach(&function, part.name, false);
+    }
+  }
+}
+
+void Symbols::reach(const Function* scope, const std::string& name, bool is_called) {
+  if (const Variable* found = variable(scope, name)) {
+    if (found->space != Space::param && found->space != Space::local) add_once(reached_variables_, found);
+  } else if (const Function* target = function(name)) {
+    if (!target->is_kernel) add_once(reached_functions_, target);
+    if (!is_called) add_once(address_taken_, target);
+  }
+}
+
+const Variable* Symbols::variable(const Function* scope, const std::string& name) const {
+  if (const auto inner = inner_variables_.find(scope); inner != inner_variables_.end())
+    if (const auto found = inner->second.find(name); found != inner->second.end()) return found->second;
+  const auto found = file_variables_.find(name);
+  return found == file_variables_.end() ? nullptr : found->second;
+}
+
+const Function* Symbols::function(const std::string& name) const {
+  const auto found = functions_.find(name);
+  return found == functions_.end() ? nullptr : found->second;
+}
+
+std::optional<Place> Symbols::find(const Function& scope, const std::string& name) const {
+  if (const auto placed = places_.find(variable(&scope, name)); placed != places_.end()) return placed->second;
+  const auto taken = std::ranges::find(address_taken_, function(name));
+  if (taken == address_taken_.end()) return std::nullopt;
+  return Place{Space::global, first_function_address + 16 * (taken - address_taken_.begin())};
+}
+
+void Symbols::lay_out_parameters(const Function& entry, Kernel& kernel) {
+  std::uint64_t end = 0;
+  for (const Variable& parameter : entry.parameters) {
+    const std::uint64_t offset = align_up(end, parameter.alignment);
+    end = offset + parameter.bytes;
+    if (end > max_parameter_bytes) throw InputError("a kernel's parameters may take {} bytes", max_parameter_bytes);
+    kernel.parameters.push_back({static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(parameter.bytes)});
+    places_[&parameter] = {Space::param, region_base(parameter_region) + offset};
+  }
+  kernel.parameter_bytes = static_cast<std::uint32_t>(end);
+}
+
+void Symbols::lay_out_shared(Kernel& kernel) {
+  std::uint64_t end = 0;
+  std::uint64_t dynamic_alignment = 16;
+  const auto add = [&](const Variable& array, std::uint64_t offset) {
+    const auto number = static_cast<std::uint32_t>(kernel.shared_arrays.size());
+    if (number == shared_array_limit) throw InputError("a kernel may use {} shared arrays", shared_array_limit);
+    places_[&array] = {Space::shared, shared_base(number) + offset};
+    kernel.shared_arrays.push_back(
+        {array.name, static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(array.bytes), array.is_extern});
+  };
+  for (const Variable* array : reached_variables_) {
+    if (array->space != Space::shared) continue;
+    if (array->is_extern) {
+      dynamic_alignment = std::max<std::uint64_t>(dynamic_alignment, array->alignment);
+      continue;
+    }
+    add(*array, align_up(end, array->alignment));
+    end = align_up(end, array->alignment) + array->bytes;
+    if (end > max_static_shared_bytes) throw InputError("{} needs more shared memory than any GPU has", array->name);
+  }
+  kernel.static_shared_bytes = static_cast<std::uint32_t>(end);
+
+  // Every `extern __shared__` name is the same array.
+  const Variable* first = nullptr;
+  for (const Variable* array : reached_variables_) {
+    if (array->space != Space::shared || !array->is_extern) continue;
+    if (first == nullptr) add(*(first = array), align_up(end, dynamic_alignment));
+    places_[array] = places_[first];
+  }
+}
+
+void Symbols::lay_out_globals(Kernel& kernel) {
+  for (const Variable* variable : reached_variables_) {
+    if (variable->space == Space::shared) continue;
+    if (variable->is_extern)
+      throw InputError("the variable {} is declared here but defined in another file", variable->name);
+    const auto region = static_cast<std::uint32_t>(first_variable_region + kernel.variables.size());
+    if (region == first_buffer_region)
+      throw InputError("a kernel may use {} variables and strings", first_buffer_region - first_variable_region);
+    places_[variable] = {variable->space, region_base(region)};
+    kernel.variables.push_back(*variable);
+  }
+  for (Variable& variable : kernel.variables) {
+    for (const Relocation& relocation : variable.relocations) {
+      const std::optional<Place> place = find({}, relocation.symbol);
+      if (!place)
+        throw InputError("{} starts as the address of {}, which is not defined", variable.name, relocation.symbol);
+      const std::uint64_t value = (place->address + relocation.addend) >> relocation.shift;
+      std::memcpy(variable.initial.data() + relocation.offset, &value, relocation.bytes);
+    }
+    variable.relocations.clear();
+  }
+}
+
+std::vector<const Function*> Symbols::callees(const Instruction& instruction) const {
+  const Call call = call_of(instruction);
+  const auto fits = [&](const Function* function) {
+    return function != nullptr && function->is_defined && !function->is_kernel &&
+           function->parameters.size() == call.arguments.size() && function->results.size() == call.results.size();
+  };
+  std::vector<const Function*> found =
+      call.target.kind == Operand::Kind::symbol ? std::vector{function(call.target.name)} : address_taken_;
+  std::erase_if(found, std::not_fn(fits));
+  return found;
+}
+
+bool Symbols::is_recursive(const Function& function) const {
+  const auto [known, is_new] = recursive_.emplace(&function, false);
+  std::vector<const Function*> reached{&function};
+  for (std::size_t i = 0; is_new && i < reached.size(); ++i) {
+    for (const Instruction& instruction : reached[i]->code) {
+      if (instruction.opcode != Opcode::call) continue;
+      for (const Function* callee : callees(instruction)) {
+        known->second |= callee == &function;
+        add_once(reached, callee);
+      }
+    }
+  }
+  return known->second;
+}
+
+}  // namespace warpscope::ptx

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "ptx/kernel.hpp"
+
+namespace warpscope::ptx {
+
+/// Where a name lies: an address in its own state space.
+struct Place {
+  Space space = Space::global;
+  std::uint64_t address = 0;
+};
+
+constexpr std::uint64_t align_up(std::uint64_t value, std::uint64_t alignment) {
+  return (value + alignment - 1) / alignment * alignment;
+}
+
+/// Gives addresses to the variables and functions that one kernel can reach, and lists them in the Kernel.
+class Symbols {
+ public:
+  Symbols(const File& file, const Function& entry, Kernel& kernel);
+
+  /// For the kernel's parameters, functions, and shared, global and constant variables.
+  std::optional<Place> find(const Function& scope, const std::string& name) const;
+  const Function* function(const std::string& name) const;
+
+  /// The functions that a call may enter: its target, or those of the right shape whose address is taken.
+  std::vector<const Function*> callees(const Instruction& call) const;
+  bool is_recursive(const Function& function) const;
+  bool reaches(const Function& function) const { return inner_variables_.contains(&function); }
+
+ private:
+  void reach(const Function& function);
+  void reach(const Function* scope, const std::string& name, bool is_called);
+  const Variable* variable(const Function* scope, const std::string& name) const;
+  void lay_out_parameters(const Function& entry, Kernel& kernel);
+  void lay_out_shared(Kernel& kernel);
+  void lay_out_globals(Kernel& kernel);
+
+  std::unordered_map<std::string, const Function*> functions_;
+  std::unordered_map<std::string, const Variable*> file_variables_;
+  std::unordered_map<const Function*, std::unordered_map<std::string, const Variable*>> inner_variables_;
+  std::vector<const Function*> reached_functions_;
+  std::vector<const Variable*> reached_variables_;
+  std::vector<const Function*> address_taken_;
+  std::unordered_map<const Variable*, Place> places_;
+  mutable std::unordered_map<const Function*, bool> recursive_;
+};
+
+/// The parts of `call (results), target, (arguments)`.
+struct Call {
+  std::vector<Operand> results;
+  Operand target;
+  std::vector<Operand> arguments;
+};
+Call call_of(const Instruction& instruction);
+
+}  // namespace warpscope::ptx

@@ -1,0 +1,1 @@
+warpscope_tests(ptx warpscope_ptx)
