@@ -7,6 +7,9 @@
 
 namespace warpscope {
 
+/// The shared memory that a block may use without opting in to more.
+inline constexpr std::uint32_t default_shared_limit_bytes = 48 << 10;
+
 /// What a GPU allows and holds: from a profile in assets/devices, or asked of a real one.
 struct DeviceLimits {
   std::string name;

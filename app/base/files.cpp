@@ -68,6 +68,14 @@ TemporaryFolder::TemporaryFolder() {
   path_ = name;
 }
 
+fs::path TemporaryFolder::write(const fs::path& name, std::string_view bytes) const {
+  fs::path file = path_ / name;
+  fs::create_directories(file.parent_path());
+  if (!write_all(File(std::fopen(file.c_str(), "wbe")), bytes))
+    throw InputError("cannot write {}: {}", file.string(), last_error());
+  return file;
+}
+
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);

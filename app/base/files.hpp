@@ -23,6 +23,8 @@ class TemporaryFolder {
   ~TemporaryFolder();
 
   const std::filesystem::path& path() const { return path_; }
+  /// Writes a file in it, without waiting for the disk, and returns its path.
+  std::filesystem::path write(const std::filesystem::path& name, std::string_view bytes) const;
 
  private:
   std::filesystem::path path_;

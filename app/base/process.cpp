@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <ranges>
 #include <string_view>
 
@@ -42,41 +43,31 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 }
 
 /// Runs between fork and exec, so it must not allocate.
-[[noreturn]] void become(const Command& command, const fs::path& program, char** arguments, char** environment) {
-  if (!command.foreground) setpgid(0, 0);
+void confine(const Command& command) {
+  const auto limit = [](auto resource, rlim_t value) {
+    const rlimit both{value, value};
+    setrlimit(resource, &both);
+  };
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (command.time_limit && !command.foreground) {
-    // Should we be killed outright, this still ends a grandchild that spins.
-    const auto seconds = static_cast<rlim_t>(command.time_limit->count() / 1000 + 2);
-    const rlimit limit{seconds, seconds};
-    setrlimit(RLIMIT_CPU, &limit);
-  }
-  execve(program.c_str(), arguments, environment);
-  _exit(127);
+  if (command.foreground) return;
+  setpgid(0, 0);
+  limit(RLIMIT_CORE, 0);
+  // Should we be killed outright, this still ends a grandchild that spins.
+  if (command.time_limit) limit(RLIMIT_CPU, command.time_limit->count() / 1000 + 2);
+  if (command.memory_limit) limit(RLIMIT_DATA, *command.memory_limit);
 }
 
-}  // namespace
-
-std::optional<fs::path> find_on_path(const std::string& name) {
-  const char* path = std::getenv("PATH");
-  for (const auto folder : std::string_view(path != nullptr ? path : "") | std::views::split(':')) {
-    const fs::path file = fs::path(folder.begin(), folder.end()) / name;
-    if (file.is_absolute() && is_executable(file)) return file;
-  }
-  return std::nullopt;
+std::size_t own_data_bytes() {
+  std::ifstream statm("/proc/self/statm");
+  std::size_t pages = 0;
+  for (int field = 0; field < 6; ++field) statm >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
 }
 
-ProcessResult run_process(const Command& command, const std::stop_token& stop) {
+/// Forks, runs `child` in the copy, and sees it to its end.
+ProcessResult supervise(const Command& command, const std::function<int()>& child, const std::stop_token& stop) {
   throw_if_cancelled(stop);
   const std::string& name = command.arguments.at(0);
-  const fs::path program = name.find('/') != std::string::npos ? fs::absolute(name) : find_on_path(name).value_or("");
-  if (!is_executable(program)) throw InputError("cannot run {}: there is no such program", name);
-
-  std::vector<std::string> arguments = command.arguments;
-  std::vector<std::string> environment = environment_for(command);
-  std::vector<char*> argv = pointers_to(arguments);
-  std::vector<char*> envp = pointers_to(environment);
-
   reproc::options options;
   options.working_directory = command.folder.empty() ? nullptr : command.folder.c_str();
   options.redirect.parent = command.foreground;
@@ -90,7 +81,10 @@ ProcessResult run_process(const Command& command, const std::stop_token& stop) {
   reproc::process process;
   const auto [is_child, start_error] = process.fork(options);
   if (start_error) throw InputError("cannot run {}: {}", name, start_error.message());
-  if (is_child) become(command, program, argv.data(), envp.data());
+  if (is_child) {
+    confine(command);
+    _exit(child());
+  }
 
   const pid_t pid = process.pid().first;
   if (!command.foreground) setpgid(pid, pid);
@@ -114,13 +108,56 @@ ProcessResult run_process(const Command& command, const std::stop_token& stop) {
   result.status = process.wait(reproc::infinite).first;
 
   throw_if_cancelled(stop);
-  const std::string short_name = program.filename();
+  const std::string short_name = fs::path(name).filename();
   if (error == std::errc::timed_out)
     throw InputError("{} was stopped after the limit of {:g} s", short_name, command.time_limit->count() / 1000.0);
   if (error == std::errc::file_too_large)
     throw InputError("{} wrote more than the limit of {} bytes", short_name, command.output_limit);
   if (error) throw InputError("cannot read what {} wrote: {}", short_name, error.message());
   return result;
+}
+
+}  // namespace
+
+std::optional<fs::path> find_on_path(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  for (const auto folder : std::string_view(path != nullptr ? path : "") | std::views::split(':')) {
+    const fs::path file = fs::path(folder.begin(), folder.end()) / name;
+    if (file.is_absolute() && is_executable(file)) return file;
+  }
+  return std::nullopt;
+}
+
+ProcessResult run_process(const Command& command, const std::stop_token& stop) {
+  const std::string& name = command.arguments.at(0);
+  const fs::path program = name.find('/') != std::string::npos ? fs::absolute(name) : find_on_path(name).value_or("");
+  if (!is_executable(program)) throw InputError("cannot run {}: there is no such program", name);
+
+  std::vector<std::string> arguments = command.arguments;
+  std::vector<std::string> environment = environment_for(command);
+  std::vector<char*> argv = pointers_to(arguments);
+  std::vector<char*> envp = pointers_to(environment);
+
+  const auto exec = [&] {
+    execve(program.c_str(), argv.data(), envp.data());
+    return 127;
+  };
+  return supervise(command, exec, stop);
+}
+
+ProcessResult run_forked(const Command& command, const std::function<std::string()>& job, const std::stop_token& stop) {
+  Command limits = command;
+  if (limits.memory_limit) *limits.memory_limit += own_data_bytes();
+  const auto child = [&]() noexcept {
+    const std::string output = job();
+    for (std::string_view rest = output; !rest.empty();) {
+      const ssize_t written = write(STDOUT_FILENO, rest.data(), rest.size());
+      if (written < 0) return 1;
+      rest.remove_prefix(written);
+    }
+    return 0;
+  };
+  return supervise(limits, child, stop);
 }
 
 }  // namespace warpscope

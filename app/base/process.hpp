@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <stop_token>
@@ -22,6 +23,8 @@ struct Command {
   std::optional<std::chrono::milliseconds> time_limit;
   /// Output past this many bytes stops the program.
   std::size_t output_limit = std::size_t{256} << 20;
+  /// How much memory it, and each program that it starts, may allocate.
+  std::optional<std::size_t> memory_limit;
   /// The program shares our terminal: nothing is captured, Ctrl-C reaches it, and its own children are left to it.
   bool foreground = false;
 };
@@ -36,6 +39,11 @@ struct ProcessResult {
 /// Runs a program to its end. Whatever it started is ended with it. Throws Cancelled on `stop`, and InputError if it
 /// cannot be started or passes a limit.
 ProcessResult run_process(const Command& command, const std::stop_token& stop = {});
+
+/// Runs `job` in a forked copy of this process, under the command's limits, so that a library call can be stopped and
+/// cannot take us down. What it returns is the output. `command.arguments` holds only a name for messages. The copy has
+/// no other thread, so `job` must not use a lock of ours.
+ProcessResult run_forked(const Command& command, const std::function<std::string()>& job, const std::stop_token& stop);
 
 /// The first executable file of that name on PATH.
 std::optional<std::filesystem::path> find_on_path(const std::string& name);

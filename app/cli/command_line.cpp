@@ -6,6 +6,8 @@
 #include <exception>
 #include <new>
 
+#include "cli/kernel_commands.hpp"
+
 namespace warpscope::cli {
 
 int run_command_line(int argc, char** argv) {
@@ -14,6 +16,7 @@ int run_command_line(int argc, char** argv) {
   app.require_subcommand(0, 1);
 
   Action action = [] { return static_cast<int>(ExitStatus::done); };
+  add_kernel_commands(app, action);
 
   try {
     app.parse(argc, argv);

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "analyzer/analyzer.hpp"
 #include "cli/command_line.hpp"
 
 namespace warpscope::cli {
+
+/// The two sides of `NAME=VALUE`. Throws InputError, naming the option.
+std::pair<std::string, std::string> split_assignment(std::string_view option, std::string_view text);
 
 /// The options that say how to compile and launch a kernel, as typed. It must outlive the parse.
 class LaunchOptions {

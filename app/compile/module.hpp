@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/launch.hpp"
 #include "analysis/program.hpp"
 #include "base/error.hpp"
 #include "compile/file_stamp.hpp"
@@ -45,6 +46,8 @@ struct Field {
 
   /// The number that it is, or the first number in what it points to or holds: f32 for `float4*`.
   ElementType element = ElementType::u8;
+  /// What it points to or holds has other types than `element` too, or pointers.
+  bool is_mixed = false;
   /// For a pointer or an array: the size of one item, 16 for `float4*`.
   std::uint32_t item_bytes = 0;
   /// For an array or a pointer to one, outermost first. An `extern __shared__` array has none.

@@ -1,0 +1,206 @@
+#include "analyzer/analyzer.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "analysis/advice.hpp"
+#include "analysis/check_launch.hpp"
+#include "analysis/device_profiles.hpp"
+#include "analyzer/defaults.hpp"
+#include "analyzer/shown.hpp"
+#include "compile/assemble.hpp"
+#include "compile/compile.hpp"
+#include "compile/make_program.hpp"
+#include "cpu/cpu_engine.hpp"
+#include "gpu/gpu_engine.hpp"
+
+namespace warpscope {
+namespace {
+
+/// What trying other guesses may cost, in runs and in warp instructions.
+constexpr int max_trials = 40;
+constexpr std::uint64_t max_trial_instructions = 100'000'000;
+
+std::optional<gpu::Gpu> choose_gpu(EngineChoice choice, int ordinal) {
+  if (choice == EngineChoice::cpu) return std::nullopt;
+  const gpu::Survey& survey = gpu::survey();
+  const auto found = std::ranges::find(survey.gpus, ordinal, &gpu::Gpu::ordinal);
+  if (found != survey.gpus.end()) return *found;
+  if (!survey.gpus.empty() && ordinal == 0) return survey.gpus.front();
+  if (!survey.gpus.empty()) throw InputError("there is no GPU number {}; `warpscope devices` lists them", ordinal);
+  if (choice == EngineChoice::gpu)
+    throw InputError("the GPU engine cannot run: {}. {}", survey.problem, survey.next_step);
+  return std::nullopt;
+}
+
+/// The faults that a launch of the wrong shape can cause in a correct kernel.
+bool may_come_from_shape(const Finding& finding) {
+  using enum FindingKind;
+  return finding.kind == out_of_bounds || finding.kind == uninitialized_read || finding.kind == FindingKind::assert;
+}
+
+/// Says so where a fault may come from nothing but our guesses. The engines do that for the sizes of buffers.
+void mention_guesses(Analysis& analysis) {
+  std::vector<std::string> guessed = analysis.defaulted;
+  std::erase_if(guessed, [&](const std::string& name) {
+    return std::ranges::count(analysis.launch.buffers, name, &Buffer::name) > 0;
+  });
+  for (Finding& finding : analysis.profile.findings)
+    if (!guessed.empty() && may_come_from_shape(finding))
+      finding.message +=
+          fmt::format(" It may come from what was guessed for this launch: {}.", fmt::join(guessed, ", "));
+}
+
+std::optional<std::uint32_t> buffer_named(const Launch& launch, const std::string& name) {
+  const auto found = std::ranges::find(launch.buffers, name, &Buffer::name);
+  return found != launch.buffers.end() ? std::optional<std::uint32_t>(found - launch.buffers.begin()) : std::nullopt;
+}
+
+}  // namespace
+
+struct Analyzer::State {
+  std::optional<gpu::Gpu> gpu;
+  std::unique_ptr<Engine> engine;
+  Binder binder;
+
+  SourceRequest source;
+  std::uint32_t architecture = 0;
+  std::shared_ptr<const Module> module;
+  MappedProgram mapped;
+
+  /// The last request for this module, and the guesses that it ended with.
+  std::optional<std::pair<LaunchRequest, LaunchRequest>> settled;
+  std::string most_written_name;
+
+  void load(const AnalysisRequest& request, Analysis& analysis, const std::stop_token& stop) {
+    if (!module || source != request.source || architecture != analysis.device.architecture ||
+        !std::ranges::all_of(module->inputs, &FileStamp::is_current)) {
+      module = compile(request.source, analysis.device.architecture, stop);
+      source = request.source;
+      architecture = analysis.device.architecture;
+      mapped = {};
+      settled.reset();
+    }
+    analysis.module = module;
+    analysis.signature = find_kernel(*module, source);
+    const Mapping final_mapping = request.want_listing ? Mapping::complete : Mapping::counts;
+    const Mapping wanted = request.wait_for_machine_code ? final_mapping : Mapping::pending;
+    if (!mapped.program || mapped.mapping < wanted)
+      mapped = make_program(*module, analysis.signature, architecture, wanted, stop);
+    analysis.program = mapped.program;
+    analysis.provisional = mapped.mapping < final_mapping;
+  }
+
+  /// Binds and runs `analysis.stated`.
+  void run(const AnalysisRequest& request, const std::vector<Slot>& slots, Analysis& analysis,
+           const std::stop_token& stop) {
+    const LaunchRequest& stated = analysis.stated;
+    check_launch(analysis.device, *analysis.program, *stated.grid, *stated.block, *stated.shared_bytes);
+    Launch& launch = analysis.launch = binder.bind(slots, analysis.program->kernel, stated);
+    for (Buffer& buffer : launch.buffers) buffer.size_is_guessed = !request.launch.arguments.contains(buffer.name);
+
+    analysis.shown = buffer_named(launch, request.show.empty() ? most_written_name : request.show);
+    if (!analysis.shown && !request.show.empty())
+      throw InputError("there is no buffer '{}' to show; the launch has {}", request.show,
+                       launch.buffers.empty()
+                           ? "none"
+                           : fmt::format("{}", fmt::join(launch.buffers | std::views::transform(&Buffer::name), ", ")));
+    if (!analysis.shown) analysis.shown = likely_output(launch);
+
+    RunOptions options = request.run;
+    options.shown = analysis.shown.value_or(0);
+    if (!analysis.shown) options.canvas = nullptr;
+    // The picture's width is read from a block's stores.
+    if (options.canvas != nullptr || options.selected_block)
+      options.selected_block = std::min(options.selected_block.value_or(0), launch.grid.count() - 1);
+    analysis.profile = engine->run(analysis.program, launch, options, stop);
+
+    if (!analysis.shown || !request.show.empty()) return;
+    analysis.shown = most_written(analysis.profile, options.shown);
+    most_written_name = launch.buffers[*analysis.shown].name;
+    if (options.canvas == nullptr || std::exchange(options.shown, *analysis.shown) == *analysis.shown) return;
+    analysis.profile = engine->run(analysis.program, launch, options, stop);
+  }
+
+  /// Runs with the first guesses that cause no fault, or else with the likeliest.
+  void run_with_defaults(const AnalysisRequest& request, const std::vector<Slot>& slots, const Defaults& defaults,
+                         Analysis& analysis, const std::stop_token& stop) {
+    int trials = 0;
+    std::uint64_t instructions = 0;
+    const auto can_afford = [&] { return trials < max_trials && instructions < max_trial_instructions; };
+    std::optional<LaunchRequest> likeliest;
+    for (const Dim3& block : defaults.blocks()) {
+      if (!can_afford()) break;
+      const BlockNeeds needs{static_cast<std::uint32_t>(block.count()), analysis.program->machine.registers};
+      if (block != defaults.blocks().back() && occupancy(analysis.device, needs).by_registers == 0) continue;
+      if (likeliest && occupancy(analysis.device, needs).by_registers == 0) break;
+      analysis.stated = defaults.complete(block);
+      do {
+        run(request, slots, analysis, stop);
+        ++trials;
+        instructions += analysis.profile.totals().instructions;
+      } while (can_afford() && defaults.grow(analysis.stated, analysis.launch, analysis.profile));
+      if (std::ranges::none_of(analysis.profile.findings, may_come_from_shape)) return;
+      if (!likeliest) likeliest = analysis.stated;
+    }
+    if (std::exchange(analysis.stated, *likeliest) != *likeliest) run(request, slots, analysis, stop);
+  }
+};
+
+Analyzer::Analyzer(EngineChoice choice, int gpu_ordinal) : state_(std::make_unique<State>()) {
+  state_->gpu = choose_gpu(choice, gpu_ordinal);
+#ifdef HAS_GPU_ENGINE
+  if (state_->gpu) state_->engine = gpu::make_engine(*state_->gpu, assemble);
+#endif
+#ifdef HAS_CPU_ENGINE
+  if (!state_->gpu) state_->engine = cpu::make_engine();
+#endif
+  if (!state_->engine) throw InputError("this build does not have that engine");
+}
+
+Analyzer::~Analyzer() = default;
+
+Engine& Analyzer::engine() { return *state_->engine; }
+bool Analyzer::uses_gpu() const { return state_->gpu.has_value(); }
+
+Analysis Analyzer::analyze(const AnalysisRequest& request, const std::stop_token& stop) {
+  State& state = *state_;
+  Analysis analysis{.device = state.gpu ? state.gpu->limits : device_profile(request.device).limits,
+                    .ran_on_gpu = uses_gpu()};
+  state.load(request, analysis, stop);
+
+  const Module& module = *analysis.module;
+  const Program& program = *analysis.program;
+  const std::vector<Slot> slots = slots_of(module, analysis.signature, program.kernel);
+  check_argument_names(module, analysis.signature, slots, request.launch);
+  const Defaults defaults(module, program.kernel, slots, analysis.device, request.launch, state.binder);
+  analysis.defaulted = defaults.defaulted();
+  const auto is_file = [](const auto& argument) { return argument.second.starts_with('@'); };
+  if (state.settled && state.settled->first == request.launch) {
+    analysis.stated = state.settled->second;
+    state.run(request, slots, analysis, stop);
+  } else {
+    state.run_with_defaults(request, slots, defaults, analysis, stop);
+    // One block cannot vouch for the sizes, and a file may change.
+    if (!request.run.only_selected_block && std::ranges::none_of(request.launch.arguments, is_file))
+      state.settled = {request.launch, analysis.stated};
+  }
+
+  const Launch& launch = analysis.launch;
+  Profile& profile = analysis.profile;
+  analysis.occupancy =
+      occupancy(analysis.device, {static_cast<std::uint32_t>(launch.block.count()), program.machine.registers,
+                                  program.kernel.static_shared_bytes + launch.dynamic_shared_bytes});
+  if (analysis.shown) analysis.shown_shape = shape_to_show(analysis);
+  if (state.mapped.mapping == Mapping::pending)
+    profile.inexact.emplace_back("The machine code is still being read; it may merge or remove accesses.");
+  mention_guesses(analysis);
+  const auto entry = std::ranges::find(module.ptx.functions, program.kernel.symbol, &ptx::Function::name);
+  std::ranges::move(advise(program, launch, profile, analysis.device, entry->location),
+                    std::back_inserter(profile.findings));
+  return analysis;
+}
+
+}  // namespace warpscope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "analyzer/analyzer.hpp"
+
+/// What `devices`, `kernels` and `analyze` print. Each ends with a line end.
+namespace warpscope::cli {
+
+std::string devices_text();
+std::string kernels_text(const Module& module);
+std::string analysis_text(const Analysis& analysis);
+
+std::string devices_json();
+std::string kernels_json(const Module& module);
+std::string analysis_json(const Analysis& analysis);
+
+}  // namespace warpscope::cli

@@ -1,0 +1,80 @@
+#include "compile/diagnostics.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/values.hpp"
+#include "base/text.hpp"
+
+namespace warpscope {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+struct Place {
+  std::string_view path;
+  std::uint32_t line = 0;
+};
+
+std::uint32_t leading_number(std::string_view text) {
+  return static_cast<std::uint32_t>(parse_integer(text.substr(0, text.find_first_not_of("0123456789"))).value_or(0));
+}
+
+/// From "path(12)" or "path:12:5".
+Place parse_place(std::string_view text) {
+  const std::size_t end = text.ends_with(')') ? text.rfind('(') : text.find(':');
+  return end == npos ? Place{} : Place{text.substr(0, end), leading_number(text.substr(end + 1))};
+}
+
+std::string describe(const std::vector<Diagnostic>& diagnostics) {
+  constexpr std::size_t shown = 5;
+  std::string text;
+  for (const Diagnostic& diagnostic : std::span(diagnostics).first(std::min(shown, diagnostics.size()))) {
+    text += (text.empty() ? "" : "\n") + diagnostic.file.string();
+    if (diagnostic.line != 0) text += fmt::format(":{}", diagnostic.line);
+    text += ": error: " + diagnostic.message;
+  }
+  if (diagnostics.size() > shown) text += fmt::format("\nand {} more", diagnostics.size() - shown);
+  return text;
+}
+
+}  // namespace
+
+CompileError::CompileError(std::vector<Diagnostic> diagnostics)
+    : InputError("{}", describe(diagnostics)), diagnostics_(std::move(diagnostics)) {}
+
+std::vector<Diagnostic> parse_diagnostics(std::string_view log, const Unit& unit) {
+  static constexpr std::array<std::string_view, 7> markers{
+      ": error", ": fatal error", ": catastrophic error", ": Error", "; error ", " fatal  ", "ptxas error "};
+  const auto& opened = unit.files[0].source.path;
+  std::vector<Diagnostic> diagnostics;
+  Place last;
+  const auto place_last = [&](const Place& place) {
+    const auto file = unit.file_for(place.path);
+    if (!file || diagnostics.back().line != 0) return;
+    diagnostics.back().file = unit.files[*file].source.path;
+    diagnostics.back().line = place.line;
+  };
+
+  for (const std::string_view line : split(log, '\n')) {
+    constexpr std::string_view at_line = " at line ";
+    if (const std::size_t at = line.rfind(at_line); at != npos && line.starts_with("    ") && !diagnostics.empty()) {
+      const std::size_t of = line.find(" of ", at);
+      place_last({of != npos ? line.substr(of + 4) : last.path, leading_number(line.substr(at + at_line.size()))});
+    }
+    if (line.starts_with(' ')) continue;
+    const auto* marker = std::ranges::find_if(markers, [&](std::string_view m) { return line.find(m) != npos; });
+    if (marker == markers.end()) continue;
+    const std::size_t at = line.find(*marker);
+    const std::size_t colon = line.find(": ", at + marker->size());
+    diagnostics.push_back(
+        {.file = opened, .message = std::string(trim(colon != npos ? line.substr(colon + 2) : line))});
+    last = parse_place(line.substr(0, at));
+    place_last(last);
+  }
+  if (diagnostics.empty())
+    diagnostics.push_back({.file = opened, .message = fmt::format("nvcc failed: {:.400}", trim(log))});
+  return diagnostics;
+}
+
+}  // namespace warpscope

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "compile/unit.hpp"
+
+namespace warpscope {
+
+/// The errors in nvcc's output, at least one. One inside a library's template is moved to the user's line that led
+/// there.
+std::vector<Diagnostic> parse_diagnostics(std::string_view log, const Unit& unit);
+
+}  // namespace warpscope

@@ -1,0 +1,52 @@
+#include "compile/make_program.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "compile/assemble.hpp"
+#include "compile/fates.hpp"
+#include "compile/names.hpp"
+
+namespace warpscope {
+namespace {
+
+/// The same kernel in the ordinary build, where a name with internal linkage may be mangled differently.
+std::string optimised_symbol(const std::string& ptx, const std::string& symbol) {
+  if (ptx.find(".entry " + symbol + '(') != std::string::npos) return symbol;
+  for (const ptx::Function& function : ptx::parse(ptx).functions)
+    if (function.is_kernel && demangle(function.name) == demangle(symbol)) return function.name;
+  return symbol;
+}
+
+}  // namespace
+
+MappedProgram make_program(const Module& module, const Signature& kernel, std::uint32_t architecture, Mapping wanted,
+                           const std::stop_token& stop) {
+  std::set<std::uint32_t> user_files;
+  for (const auto& [number, source] : module.sources)
+    if (!source.text.empty()) user_files.insert(number);
+  auto program = std::make_shared<Program>(Program{.kernel = ptx::lower(module.ptx, kernel.symbol, user_files),
+                                                   .sources = module.sources,
+                                                   .ptx_text = module.ptx_text});
+  MachineCode& machine = program->machine;
+
+  if (const auto& ordinary = module.optimised_ptx_text) {
+    machine.registers =
+        AssembledKernel{*ordinary, optimised_symbol(*ordinary, kernel.symbol), architecture}.registers(stop);
+    program->kernel.caveats.emplace_back(
+        "These are the branches and accesses as written, not those of the optimised code.");
+    return {program, Mapping::complete};
+  }
+
+  const AssembledKernel assembled{*module.ptx_text, kernel.symbol, architecture};
+  machine.registers = assembled.registers(stop);
+  if (wanted != Mapping::complete && !assembled.listing_is_cached()) {
+    if (!counts_need_listing(module.ptx, program->kernel)) return {program, Mapping::counts};
+    if (wanted == Mapping::pending) return {program, Mapping::pending};
+  }
+  machine.listing = assembled.listing(stop);
+  machine.fates = map_fates(module.ptx, program->kernel, machine.listing);
+  return {program, Mapping::complete};
+}
+
+}  // namespace warpscope

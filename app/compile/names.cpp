@@ -1,0 +1,103 @@
+#include "compile/names.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include "base/text.hpp"
+#include "compile/tokens.hpp"
+
+namespace warpscope {
+namespace {
+
+void erase_all(std::string& text, std::string_view part) {
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at)) text.erase(at, part.size());
+}
+
+/// The same text for the same name however it is spaced, whatever suffixes its numbers have, and whichever side of a
+/// type `const` is on.
+std::string normalised(std::string_view name) {
+  std::string text;
+  for (const Token& token : tokenize(name)) {
+    if (token == "const" || token == "__restrict__") continue;
+    text +=
+        token.kind == Token::Kind::literal ? token.text.substr(0, token.text.find_last_not_of("uUlL") + 1) : token.text;
+  }
+  return text;
+}
+
+bool is_tail_of(std::string_view qualified, const std::string& name) {
+  return qualified == name || qualified.ends_with("::" + name);
+}
+
+}  // namespace
+
+std::string demangle(const std::string& symbol) {
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
+  if (!plain) return symbol;
+  std::string text = plain.get();
+  erase_all(text, "(anonymous namespace)::");
+  // nvcc wraps what has internal linkage in a namespace named after the compilation.
+  for (std::size_t at = 0;
+       (at = text.find("_INTERNAL_")) != std::string::npos && text.find("::", at) != std::string::npos;)
+    text.erase(at, text.find("::", at) + 2 - at);
+  return text;
+}
+
+SymbolName parse_symbol(const std::string& symbol) {
+  std::string text = demangle(symbol);
+  if (text.starts_with("void ")) text.erase(0, 5);
+  if (!text.ends_with(')')) return {text, {}};
+
+  SymbolName result;
+  int depth = 0;
+  for (std::size_t end = text.size() - 1, i = end; i-- > 0;) {
+    const char c = text[i];
+    if (depth == 0 && (c == ',' || c == '(')) {
+      if (end > i + 1)
+        result.parameter_types.emplace(result.parameter_types.begin(), trim(text.substr(i + 1, end - i - 1)));
+      end = i;
+    }
+    depth += c == ')' || c == '>' ? 1 : c == '(' || c == '<' ? -1 : 0;
+    if (depth >= 0) continue;
+    result.name = text.substr(0, i);
+    return result;
+  }
+  return {text, {}};
+}
+
+std::vector<const Signature*> kernels_named(const Module& module, std::string_view name) {
+  const std::string wanted = normalised(name);
+  const bool has_parameters = wanted.ends_with(')');
+  // The best kind of match wins: the symbol, the whole name, without namespaces, without template arguments.
+  std::array<std::vector<const Signature*>, 4> matches;
+  for (const Signature& kernel : module.kernels) {
+    const SymbolName parts = parse_symbol(kernel.symbol);
+    std::string full = normalised(parts.name);
+    if (has_parameters) {
+      full += '(';
+      for (const std::string& type : parts.parameter_types) full += (full.ends_with('(') ? "" : ",") + normalised(type);
+      full += ')';
+    }
+    if (kernel.symbol == name || kernel.name == name) matches[0].push_back(&kernel);
+    if (full == wanted) matches[1].push_back(&kernel);
+    if (is_tail_of(full, wanted)) matches[2].push_back(&kernel);
+    if (is_tail_of(full.substr(0, full.find('<')), wanted)) matches[3].push_back(&kernel);
+  }
+  const auto* best = std::ranges::find_if_not(matches, &std::vector<const Signature*>::empty);
+  return best != matches.end() ? *best : std::vector<const Signature*>();
+}
+
+const KernelTemplate* template_named(const std::vector<KernelTemplate>& templates, std::string_view name) {
+  const std::string wanted = normalised(name.substr(0, name.find('<')));
+  auto found = std::ranges::find(templates, wanted, &KernelTemplate::name);
+  if (found == templates.end())
+    found = std::ranges::find_if(templates, [&](const KernelTemplate& t) { return is_tail_of(t.name, wanted); });
+  return found != templates.end() ? &*found : nullptr;
+}
+
+}  // namespace warpscope

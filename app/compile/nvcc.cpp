@@ -1,0 +1,29 @@
+#include "base/files.hpp"
+#include "compile/compile.hpp"
+#include "compile/compilers.hpp"
+#include "compile/toolkit.hpp"
+
+namespace warpscope {
+namespace fs = std::filesystem;
+
+CompilerOutput run_nvcc(const Unit& unit, const Target& target, const std::stop_token& stop) {
+  const TemporaryFolder folder;
+  for (const auto& [name, text] : unit.staged()) folder.write(name, text);
+
+  std::vector<std::string> arguments{"nvcc",     "-ptx", Unit::entry_name,    "-o",
+                                     "unit.ptx", "-w",   "--extended-lambda", "--expt-relaxed-constexpr"};
+  arguments.push_back(fmt::format("-arch=sm_{}", target.architecture));
+  arguments.emplace_back(target.debug ? "-G" : "-lineinfo");
+  arguments.emplace_back(unit.needs_cpp20 ? "-std=c++20" : "-std=c++17");
+  if (unit.is_relocatable) arguments.emplace_back("-rdc=true");
+  for (std::size_t i = 0; i < unit.searched_folders.size(); ++i) {
+    fs::create_directory_symlink(fs::absolute(unit.searched_folders[i]), folder.path() / fmt::format("folder{}", i));
+    arguments.push_back(fmt::format("-Ifolder{}", i));
+  }
+
+  const ProcessResult result = run_tool(std::move(arguments), folder.path(), stop);
+  if (result.status != 0) return {.log = result.errors + result.output};
+  return {.ptx = read_file(folder.path() / "unit.ptx", ptx_limit_bytes)};
+}
+
+}  // namespace warpscope

@@ -1,0 +1,219 @@
+#include "compile/rescue.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "base/text.hpp"
+#include "compile/tokens.hpp"
+
+namespace warpscope {
+namespace {
+
+constexpr std::string_view not_found = ": No such file or directory";
+constexpr std::size_t max_missing_headers = 32;
+/// Rounds that leave out single statements, which keeps the launches that instantiate templates, and all rounds.
+constexpr int statement_rounds = 2;
+constexpr int max_dropping_rounds = 10;
+
+constexpr std::string_view old_warp_path = "/warpscope/old-warp-functions";
+constexpr std::string_view old_warp_functions = R"(
+#define WARPSCOPE_SHUFFLE(name) template <typename T> __device__ __forceinline__ \
+  T name(T value, int lane, int width = 32) { return name##_sync(__activemask(), value, lane, width); }
+WARPSCOPE_SHUFFLE(__shfl) WARPSCOPE_SHUFFLE(__shfl_up) WARPSCOPE_SHUFFLE(__shfl_down) WARPSCOPE_SHUFFLE(__shfl_xor)
+__device__ __forceinline__ unsigned warpscope_ballot(int vote) { return __ballot_sync(__activemask(), vote); }
+__device__ __forceinline__ int warpscope_any(int vote) { return __any_sync(__activemask(), vote); }
+__device__ __forceinline__ int warpscope_all(int vote) { return __all_sync(__activemask(), vote); }
+)";
+
+bool calls(const Unit& unit, std::string_view function) {
+  return std::ranges::any_of(unit.files, [&](const Unit::File& file) {
+    if (file.code.find(function) == std::string::npos) return false;
+    const std::vector<Token> tokens = tokenize(file.code);
+    return std::ranges::any_of(tokens, [&](const Token& token) {
+      return token == function || (token.kind == Token::Kind::directive &&
+                                   std::ranges::count(directive_parts(token), function, &Token::text) > 0);
+    });
+  });
+}
+
+/// The standard headers that a header opened alone expects its includer to have included, and what each declares.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 8> usual_headers{{
+    {"stdio.h", "printf"},
+    {"assert.h", "assert"},
+    {"stdint.h", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t uintptr_t"},
+    {"float.h", "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON"},
+    {"cuda_fp16.h", "half half2 __half __half2"},
+    {"cuda_bf16.h", "nv_bfloat16 nv_bfloat162 __nv_bfloat16 __nv_bfloat162"},
+    {"cuComplex.h", "cuComplex cuFloatComplex cuDoubleComplex"},
+    {"curand_kernel.h", "curandState curandState_t"},
+}};
+
+bool mentions(const Diagnostic& error, std::string_view text) { return error.message.find(text) != std::string::npos; }
+
+/// Spaces in place of the code in [begin, end). Lines and directives stay, and so does every offset.
+void blank(std::string& code, std::size_t begin, std::size_t end) {
+  for (const Token& token : tokenize(std::string_view(code).substr(begin, end - begin))) {
+    const auto at = code.begin() + (token.text.data() - code.data());
+    if (token.kind != Token::Kind::directive)
+      std::replace_if(at, at + static_cast<std::ptrdiff_t>(token.text.size()), [](char c) { return c != '\n'; }, ' ');
+  }
+}
+
+/// Blanks the statements of a function that touch `line`, short of their semicolons and braces.
+void blank_statements(std::string& code, const Item& function, std::uint32_t line) {
+  std::size_t begin = *function.body;
+  int parentheses = 0;
+  bool touches = false;
+  for (const Token& token : tokenize(std::string_view(code).substr(begin, function.end - begin))) {
+    parentheses += token == "(" ? 1 : token == ")" ? -1 : 0;
+    if (parentheses != 0 || (token != ";" && token != "{" && token != "}")) {
+      touches |= function.body_line + token.line - 1 == line;
+      continue;
+    }
+    const auto end = static_cast<std::size_t>(token.text.data() - code.data());
+    if (touches) blank(code, begin, end);
+    begin = end + 1;
+    touches = false;
+  }
+}
+
+Unit::File* file_of(Unit& unit, const Diagnostic& error) {
+  const auto file = std::ranges::find(unit.files, error.file, [](const Unit::File& f) { return f.source.path; });
+  return file != unit.files.end() && error.line != 0 ? &*file : nullptr;
+}
+
+auto items_at(const Unit::File& file, std::uint32_t line) {
+  return file.items |
+         std::views::filter([line](const Item& item) { return item.first_line <= line && line <= item.last_line; });
+}
+
+bool is_in_device_code(Unit& unit, const Diagnostic& error) {
+  const Unit::File* file = file_of(unit, error);
+  return file != nullptr && std::ranges::any_of(items_at(*file, error.line), &Item::reaches_device);
+}
+
+}  // namespace
+
+Rescue::Rescue(Unit& unit) : unit_(unit) {
+  bool is_needed = false;
+  std::string renames;
+  for (const std::string_view shuffle : {"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor"})
+    is_needed |= calls(unit, shuffle);
+  for (const std::string_view vote : {"ballot", "any", "all"})
+    if (calls(unit, fmt::format("__{}", vote))) renames += fmt::format("#define __{0}(x) warpscope_{0}(x)\n", vote);
+  if (is_needed || !renames.empty())
+    unit.prologue += fmt::format("#line 1 \"{}\"{}{}", old_warp_path, old_warp_functions, renames);
+}
+
+bool Rescue::drop_missing_header(const Diagnostic& error) {
+  if (!error.message.ends_with(not_found) || missing_headers_.size() == max_missing_headers) return false;
+  const std::string name = error.message.substr(0, error.message.size() - not_found.size());
+  bool dropped = false;
+  for (Unit::File& file : unit_.files) {
+    for (const Token& token : tokenize(file.code)) {
+      if (token.kind != Token::Kind::directive || included_name(token.text) != name) continue;
+      std::fill_n(file.code.begin() + (token.text.data() - file.code.data()), token.text.size(), ' ');
+      dropped = true;
+    }
+  }
+  if (dropped) missing_headers_.push_back({error.file, error.line, name});
+  return dropped;
+}
+
+bool Rescue::change_options(const Diagnostic& error) {
+  if (mentions(error, "separate compilation") || mentions(error, "Unresolved extern"))
+    return !std::exchange(unit_.is_relocatable, true);
+  const bool is_newer =
+      std::ranges::any_of(std::array{"\"concept\"", "\"requires\"", "\"consteval\"", "\"constinit\"",
+                                     "\"auto\" is not allowed", "namespace \"std\" has no member", "C++20"},
+                          [&](const char* sign) { return mentions(error, sign); });
+  return is_newer && !std::exchange(unit_.needs_cpp20, true);
+}
+
+bool Rescue::add_header(const Diagnostic& error) {
+  for (const auto& [header, names] : usual_headers) {
+    for (const std::string_view name : split(names, ' ')) {
+      if (error.message != fmt::format("identifier \"{}\" is undefined", name)) continue;
+      if (!added_headers_.emplace(header).second) return false;
+      unit_.prologue += fmt::format("#include <{}>\n", header);
+      return true;
+    }
+  }
+  return false;
+}
+
+bool Rescue::drop_host_code(const Diagnostic& error) {
+  Unit::File* file = file_of(unit_, error);
+  if (file == nullptr || is_in_device_code(unit_, error)) return false;
+  const std::string before = file->code;
+  for (const Item& item : items_at(*file, error.line)) {
+    if (item.body && error.line >= item.body_line) {
+      if (dropping_rounds_ <= statement_rounds) blank_statements(file->code, item, error.line);
+      if (dropping_rounds_ > statement_rounds) blank(file->code, *item.body + 1, item.end - 1);
+    }
+    const bool is_in_head =
+        !item.body || error.line < item.body_line || (error.line == item.body_line && file->code == before);
+    if (is_in_head) blank(file->code, item.begin, item.end);
+  }
+  if (file->code == before) return false;
+  dropped_.push_back(error);
+  return true;
+}
+
+bool Rescue::mend(const std::vector<Diagnostic>& errors) {
+  const auto try_all = [&](bool (Rescue::*step)(const Diagnostic&)) {
+    return std::ranges::count_if(errors, [&](const Diagnostic& error) { return (this->*step)(error); }) > 0;
+  };
+  if (try_all(&Rescue::drop_missing_header) || try_all(&Rescue::change_options) || try_all(&Rescue::add_header))
+    return true;
+
+  if (dropping_rounds_ == 0) {
+    first_errors_ = errors;
+    // A slip of syntax is the user's to fix, and puts our outline of the file in doubt.
+    if (missing_headers_.empty() && errors[0].message.starts_with("expected")) return false;
+  }
+  if (std::ranges::any_of(errors, [&](const Diagnostic& error) { return is_in_device_code(unit_, error); }))
+    return false;
+  while (++dropping_rounds_ <= max_dropping_rounds) {
+    if (try_all(&Rescue::drop_host_code)) return true;
+    if (dropping_rounds_ > statement_rounds) break;
+  }
+  return false;
+}
+
+std::vector<std::string> Rescue::assumptions(std::string_view ptx) const {
+  std::vector<std::string> sentences;
+  if (ptx.find(old_warp_path) != std::string_view::npos)
+    sentences.emplace_back(
+        "Shuffles and votes without _sync, which CUDA has removed, were taken as their _sync forms over the active "
+        "lanes.");
+  if (!missing_headers_.empty())
+    sentences.push_back(fmt::format("Not found, and taken to matter only to host code: {}.",
+                                    fmt::join(missing_headers_ | std::views::transform(&Diagnostic::message), ", ")));
+  if (!added_headers_.empty())
+    sentences.push_back(fmt::format("Included, since the file needs it: {}.", fmt::join(added_headers_, ", ")));
+  if (unit_.needs_cpp20) sentences.emplace_back("It was compiled as C++20.");
+  if (unit_.is_relocatable) sentences.emplace_back("It was compiled as relocatable device code (-rdc=true).");
+  if (!dropped_.empty())
+    sentences.push_back(fmt::format("Host code that does not compile here was left out, first at {}:{} ({}).",
+                                    dropped_[0].file.filename().string(), dropped_[0].line, dropped_[0].message));
+  return sentences;
+}
+
+std::vector<Diagnostic> Rescue::explain(std::vector<Diagnostic> errors) const {
+  const auto in_device_code = [&](const Diagnostic& error) { return is_in_device_code(unit_, error); };
+  // Errors that follow from what we left out would mislead.
+  if (!first_errors_.empty()) errors = first_errors_;
+  std::ranges::stable_partition(errors, in_device_code);
+  const bool may_be_the_cause = mentions(errors[0], "undefined") || mentions(errors[0], "name");
+  auto place = may_be_the_cause ? errors.begin() : errors.end();
+  for (const Diagnostic& missing : missing_headers_)
+    place = 1 + errors.insert(place, {missing.file, missing.line,
+                                      fmt::format("cannot find {}; name its folder with -I", missing.message)});
+  return errors;
+}
+
+}  // namespace warpscope
