@@ -48,6 +48,13 @@ struct MachineCode {
   std::vector<MachineInstruction> listing;
 };
 
+/// An array as the source declares it, so that findings can say `tile[3][32]`.
+struct ArrayShape {
+  std::uint32_t element_bytes = 0;
+  /// Outermost first.
+  std::vector<std::uint64_t> extents;
+};
+
 /// One kernel, ready for either engine. Immutable once built, and shared between threads.
 struct Program {
   ptx::Kernel kernel;
@@ -55,6 +62,8 @@ struct Program {
   /// By ptx::Location::file.
   std::map<std::uint32_t, SourceFile> sources;
   std::shared_ptr<const std::string> ptx_text;
+  /// By symbol, for shared, constant and device arrays, where debug information is at hand.
+  std::map<std::string, ArrayShape> array_shapes;
 };
 
 }  // namespace warpscope

@@ -154,9 +154,7 @@ Analyzer::Analyzer(EngineChoice choice, int gpu_ordinal) : state_(std::make_uniq
 #ifdef HAS_GPU_ENGINE
   if (state_->gpu) state_->engine = gpu::make_engine(*state_->gpu, assemble);
 #endif
-#ifdef HAS_CPU_ENGINE
   if (!state_->gpu) state_->engine = cpu::make_engine();
-#endif
   if (!state_->engine) throw InputError("this build does not have that engine");
 }
 

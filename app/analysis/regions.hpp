@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "analysis/launch.hpp"
+#include "ptx/kernel.hpp"
+
+namespace warpscope {
+
+/// One region of global memory as every run must find it.
+struct InitialRegion {
+  std::uint32_t region = 0;
+  std::uint64_t bytes = 0;
+  /// The leading bytes; the rest is zero. An engine may keep its copy for as long as this pointer stays the same.
+  std::shared_ptr<const Bytes> contents;
+};
+
+/// The parameters, the grid's barrier, the kernel's variables and the launch's buffers.
+std::vector<InitialRegion> initial_regions(const ptx::Kernel& kernel, const Launch& launch);
+
+/// The value of a special register that is the same for every thread of the launch.
+std::uint32_t launch_constant(ptx::Special special, const ptx::Kernel& kernel, const Launch& launch);
+
+/// Whether the kernel waits for its whole grid, as `this_grid().sync()` does.
+bool syncs_grid(const ptx::Kernel& kernel);
+
+}  // namespace warpscope

@@ -1,0 +1,202 @@
+#include "cpu/cpu_engine.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+#include <list>
+#include <map>
+#include <thread>
+
+#include "analysis/regions.hpp"
+#include "base/error.hpp"
+#include "cpu/block_runner.hpp"
+
+namespace warpscope::cpu {
+namespace {
+
+u64 value_of(const Constant& constant, const RunInputs& inputs) {
+  if (constant.kind == Constant::Kind::literal) return constant.value;
+  if (constant.kind == Constant::Kind::special)
+    return launch_constant(static_cast<ptx::Special>(constant.value), inputs.program.kernel, inputs.launch);
+  const Bytes& parameters = inputs.launch.parameters;
+  const unsigned bytes = size_of(constant.type);
+  u64 value = 0;
+  if (constant.value < parameters.size())
+    std::memcpy(&value, &parameters[constant.value], std::min<u64>(bytes, parameters.size() - constant.value));
+  const unsigned spare_bits = 64 - 8 * bytes;
+  return is_signed(constant.type) ? static_cast<s64>(value << spare_bits) >> spare_bits : value;
+}
+
+void spread_constants(Run& run) {
+  run.constants.resize(run.kernel.constant_bytes);
+  for (const auto& [constant, offset] : run.kernel.constants) {
+    std::byte* const place = run.constants.data() + offset;
+    const u64 value = value_of(constant, run.inputs);
+    if (constant.is_wide)
+      reinterpret_cast<Lanes<u64>*>(place)->fill(value);
+    else
+      reinterpret_cast<Lanes<u32>*>(place)->fill(static_cast<u32>(value));
+  }
+
+  run.thread_indices.resize(run.inputs.launch.warps_per_block());
+  for (u32 thread = 0; thread < run.thread_indices.size() * warp_size; ++thread) {
+    ThreadIndex& index = run.thread_indices[thread / warp_size];
+    const Dim3 at = run.inputs.launch.block.at(thread);
+    const u32 lane = thread % warp_size;
+    index.x[lane] = at.x;
+    index.y[lane] = at.y;
+    index.z[lane] = at.z;
+    index.lane[lane] = lane;
+    index.warp[lane] = thread / warp_size;
+    index.mask_eq[lane] = lane_bits[lane];
+    index.mask_lt[lane] = rules::lanes_below(lane);
+    index.mask_le[lane] = index.mask_lt[lane] | lane_bits[lane];
+    index.mask_ge[lane] = ~index.mask_lt[lane];
+    index.mask_gt[lane] = ~index.mask_le[lane];
+  }
+}
+
+void merge(Recording& recording, const Worker& worker) {
+  for (std::size_t i = 0; i < worker.counters.size(); ++i) recording.counters[i] += worker.counters[i];
+  for (std::size_t i = 0; i < recording.bytes_written.size(); ++i)
+    recording.bytes_written[i] += worker.bytes_written[ptx::first_buffer_region + i];
+  recording.faults.resize(std::max(recording.faults.size(), worker.faults.size()));
+  for (std::size_t i = 0; i < worker.faults.size(); ++i)
+    if (worker.faults[i].rank > recording.faults[i].rank) recording.faults[i] = worker.faults[i];
+  recording.yielded |= worker.yielded;
+}
+
+class CpuEngine : public Engine {
+ public:
+  Profile run(const std::shared_ptr<const Program>& program, const Launch& launch, const RunOptions& options,
+              std::stop_token stop) override {
+    if (!kernel_ || kernel_->program != program) kernel_ = std::make_unique<DecodedKernel>(program);
+    restore_memory(initial_regions(program->kernel, launch));
+
+    const auto started = std::chrono::steady_clock::now();
+    const RunInputs inputs{*program, kernel_->plan, launch, options};
+    Run run{.kernel = *kernel_,
+            .inputs = inputs,
+            .regions = regions_,
+            .shared_ranges = shared_ranges(program->kernel, launch)};
+    prepare(run);
+    {
+      const std::stop_callback on_cancel(stop, [&] { run.stopped = true; });
+      execute(run);
+    }
+    throw_if_cancelled(stop);
+    run.recording.stopped = run.stopped;
+    run.recording.milliseconds =
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - started).count();
+
+    if (inputs.shows_buffer())
+      options.canvas->upload({regions_[run.shown_region], std::as_bytes(run.writers), std::as_bytes(run.touches)});
+    return make_profile(inputs, std::move(run.recording),
+                        [&](u64 address, std::span<std::byte> out) { return copy_out(address, out); });
+  }
+
+  void read(u32 buffer, u64 offset, std::span<std::byte> out) override {
+    if (copy_out(ptx::buffer_address(buffer) + offset, out) != out.size())
+      throw InputError("that is outside the buffer");
+  }
+
+ private:
+  struct Copy {
+    std::shared_ptr<const Bytes> source;
+    Storage storage;
+    bool is_pristine = false;
+  };
+
+  void restore_memory(const std::vector<InitialRegion>& initial) {
+    std::ranges::fill(regions_, std::span<std::byte>());
+    std::erase_if(copies_, [&](const auto& copy) {
+      return std::ranges::count(initial, copy.first, &InitialRegion::region) == 0;
+    });
+    for (const auto& [region, bytes, contents] : initial) {
+      Copy& copy = copies_[region];
+      if (copy.source != contents || !copy.is_pristine) {
+        copy.storage.resize(bytes);
+        const std::size_t given = std::min(bytes, contents->size());
+        std::fill_n(std::copy_n(contents->begin(), given, copy.storage.data()), bytes - given, std::byte{});
+        copy.source = contents;
+      }
+      copy.is_pristine = false;  // Until the run has shown otherwise.
+      regions_[region] = {copy.storage.data(), bytes};
+    }
+  }
+
+  void prepare(Run& run) {
+    const Launch& launch = run.inputs.launch;
+    const RunOptions& options = run.inputs.options;
+    spread_constants(run);
+    run.end_block = launch.grid.count();
+    run.recording.counters.resize(run.kernel.plan.slots);
+    run.recording.bytes_written.resize(launch.buffers.size());
+    run.recording.heat.resize(run.inputs.heat_bins());
+    if (options.selected_block) {
+      run.recording.cursors.resize(launch.warps_per_block());
+      run.recording.events = run.events = {events_.get(), rules::log_events};
+      run.recording.accesses = run.accesses = {accesses_.get(), rules::log_accesses};
+    }
+    if (options.only_selected_block) {
+      run.next_block = options.selected_block.value_or(0);
+      run.end_block = std::min(run.end_block, run.next_block + 1);
+    }
+    if (run.inputs.shows_buffer()) {
+      run.shown_region = ptx::first_buffer_region + options.shown;
+      run.log2_element_bytes = std::countr_zero(size_of(launch.buffers[options.shown].type));
+      const std::size_t elements = regions_[run.shown_region].size() >> run.log2_element_bytes;
+      marks_.assign(2 * elements, 0);
+      run.writers = std::span(marks_).first(elements);
+      run.touches = std::span(marks_).last(elements);
+    }
+  }
+
+  void execute(Run& run) {
+    const u64 threads = std::clamp<u64>(run.end_block - std::min<u64>(run.next_block, run.end_block), 1,
+                                        std::max(1U, std::thread::hardware_concurrency()));
+    std::list<Worker> workers;
+    const auto work = [&](Worker& worker) {
+      try {
+        run_blocks(worker);
+      } catch (...) {
+        run.stopped = true;
+        throw;
+      }
+    };
+    std::vector<std::future<void>> tasks;
+    tasks.reserve(threads);
+    for (u64 i = 0; i < threads; ++i)
+      tasks.push_back(
+          std::async(i == 0 ? std::launch::deferred : std::launch::async, work, std::ref(workers.emplace_back(run))));
+    for (std::future<void>& task : tasks) task.get();
+
+    for (const Worker& worker : workers) merge(run.recording, worker);
+    for (auto& [region, copy] : copies_)
+      copy.is_pristine =
+          std::ranges::all_of(workers, [&](const Worker& worker) { return worker.bytes_written[region] == 0; });
+  }
+
+  std::size_t copy_out(u64 address, std::span<std::byte> out) const {
+    if (ptx::region_of(address) >= regions_.size()) return 0;
+    const std::span<const std::byte> region = regions_[ptx::region_of(address)];
+    const u64 offset = address - ptx::region_base(ptx::region_of(address));
+    const std::size_t count = offset < region.size() ? std::min(out.size(), region.size() - offset) : 0;
+    if (count > 0) std::memcpy(out.data(), &region[offset], count);
+    return count;
+  }
+
+  std::unique_ptr<DecodedKernel> kernel_;
+  std::map<u32, Copy> copies_;
+  std::vector<std::span<std::byte>> regions_{ptx::region_count};
+  std::vector<u32> marks_;
+  std::unique_ptr<rules::Event[]> events_ = std::make_unique<rules::Event[]>(rules::log_events);
+  std::unique_ptr<rules::AccessEvent[]> accesses_ =
+      std::make_unique_for_overwrite<rules::AccessEvent[]>(rules::log_accesses);
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine() { return std::make_unique<CpuEngine>(); }
+
+}  // namespace warpscope::cpu
