@@ -1,0 +1,1 @@
+warpscope_tests(analysis warpscope_analysis)

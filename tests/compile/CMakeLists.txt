@@ -1,0 +1,1 @@
+warpscope_tests(compile warpscope_compile)
