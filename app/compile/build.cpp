@@ -18,17 +18,17 @@ struct Attempt {
 };
 
 /// Both compiles at once. The second only adds names and types, so its failure is none.
-Attempt attempt(Compiler compiler, const Unit& unit, std::uint32_t architecture, const std::stop_token& stop) {
+Attempt attempt(Compiler compiler, const Unit& unit, const Target& second, const std::stop_token& stop) {
   std::string debug_ptx;
   std::jthread debug([&](const std::stop_token& abandoned) {
     try {
-      debug_ptx = compiler(unit, {architecture, true}, abandoned).ptx.value_or("");
+      debug_ptx = compiler(unit, second, abandoned).ptx.value_or("");
     } catch (const std::exception&) {
       debug_ptx.clear();
     }
   });
   const std::stop_callback pass_on(stop, [source = debug.get_stop_source()]() mutable { source.request_stop(); });
-  CompilerOutput optimised = compiler(unit, {architecture, false}, stop);
+  CompilerOutput optimised = compiler(unit, {second.architecture}, stop);
   if (!optimised.ptx) debug.request_stop();
   debug.join();
   throw_if_cancelled(stop);
@@ -42,11 +42,12 @@ std::string without_code(const std::string& ptx) {
   return files != std::string::npos && header_end <= files ? ptx.substr(0, header_end) + ptx.substr(files) : "";
 }
 
-Build run_compilers(Unit& unit, std::uint32_t architecture, const std::stop_token& stop) {
+Build run_compilers(Unit& unit, const Target& second, const std::stop_token& stop) {
   Rescue rescue(unit);
-  Attempt result = suits_nvrtc(unit) ? attempt(run_nvrtc, unit, architecture, stop) : Attempt();
+  Attempt result = suits_nvrtc(unit, second.purpose) ? attempt(run_nvrtc, unit, second, stop) : Attempt();
+  if (result.debug_ptx.empty()) result = {};
   while (!result.optimised.ptx) {
-    result = attempt(run_nvcc, unit, architecture, stop);
+    result = attempt(run_nvcc, unit, second, stop);
     if (result.optimised.ptx) break;
     const std::vector<Diagnostic> errors = parse_diagnostics(result.optimised.log, unit);
     if (!rescue.mend(errors)) throw CompileError(rescue.explain(errors));
@@ -68,7 +69,7 @@ Build build(Unit unit, std::uint32_t architecture, bool whole_debug_ptx, const s
   if (auto parts = is_cacheable ? entry.load() : std::nullopt; parts && parts->size() >= 2)
     return {std::move((*parts)[0]), std::move((*parts)[1]), {parts->begin() + 2, parts->end()}};
 
-  Build result = run_compilers(unit, architecture, stop);
+  Build result = run_compilers(unit, {architecture, whole_debug_ptx ? Purpose::as_written : Purpose::types}, stop);
   if (!whole_debug_ptx) result.debug_ptx = without_code(result.debug_ptx);
   if (is_cacheable && !result.debug_ptx.empty()) {
     std::vector<std::string> parts{result.ptx, result.debug_ptx};

@@ -9,10 +9,12 @@
 
 namespace warpscope {
 
+/// The last two are compiled with -G. Of `types`, only the debug information is good for anything.
+enum class Purpose : std::uint8_t { optimised, as_written, types };
+
 struct Target {
   std::uint32_t architecture = 0;
-  /// Unoptimised, with the types and names of everything.
-  bool debug = false;
+  Purpose purpose = Purpose::optimised;
 };
 
 struct CompilerOutput {
@@ -23,7 +25,7 @@ struct CompilerOutput {
 CompilerOutput run_nvcc(const Unit& unit, const Target& target, const std::stop_token& stop);
 
 /// NVRTC is ten times faster than nvcc and makes the same code, but takes no host code and few headers.
-bool suits_nvrtc(const Unit& unit);
+bool suits_nvrtc(const Unit& unit, Purpose purpose);
 CompilerOutput run_nvrtc(const Unit& unit, const Target& target, const std::stop_token& stop);
 
 }  // namespace warpscope

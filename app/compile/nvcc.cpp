@@ -13,7 +13,7 @@ CompilerOutput run_nvcc(const Unit& unit, const Target& target, const std::stop_
   std::vector<std::string> arguments{"nvcc",     "-ptx", Unit::entry_name,    "-o",
                                      "unit.ptx", "-w",   "--extended-lambda", "--expt-relaxed-constexpr"};
   arguments.push_back(fmt::format("-arch=sm_{}", target.architecture));
-  arguments.emplace_back(target.debug ? "-G" : "-lineinfo");
+  arguments.emplace_back(target.purpose == Purpose::optimised ? "-lineinfo" : "-G");
   arguments.emplace_back(unit.needs_cpp20 ? "-std=c++20" : "-std=c++17");
   if (unit.is_relocatable) arguments.emplace_back("-rdc=true");
   for (std::size_t i = 0; i < unit.searched_folders.size(); ++i) {

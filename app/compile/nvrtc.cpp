@@ -2,8 +2,10 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <span>
 
 #include "compile/compilers.hpp"
+#include "compile/tokens.hpp"
 #include "compile/toolkit.hpp"
 
 namespace warpscope {
@@ -43,8 +45,31 @@ const std::map<std::string, std::string, std::less<>>& stand_ins() {
   return headers;
 }
 
+/// NVRTC's debug information leaves out the shared arrays that functions declare, but has their local arrays. This
+/// turns the first into the second, and returns whether there were any.
+bool make_shared_arrays_local(Unit& unit) {
+  bool found = false;
+  for (Unit::File& file : unit.files) {
+    for (const Item& item : file.items) {
+      const std::vector<Token> tokens = tokenize(std::string_view(file.code).substr(item.begin, item.end - item.begin));
+      for (std::size_t i = 1; item.body && i + 1 < tokens.size(); ++i) {
+        if (tokens[i] != "__shared__") continue;
+        std::size_t first = i;
+        while (first > 0 && tokens[first] != ";" && tokens[first] != "{" && tokens[first] != "}") --first;
+        const std::span specifiers = std::span(tokens).subspan(first, i + 2 - first);
+        if (std::ranges::count(specifiers, "extern", &Token::text) > 0) continue;
+        for (const Token& token : specifiers)
+          if (token == "__shared__" || token == "static" || token == "__device__") overwrite(file.code, token, "");
+        found = true;
+      }
+    }
+  }
+  return found;
+}
+
 /// Runs in a forked copy of the process, which exits straight after, so nothing is freed.
-std::string compile_here(const Unit& unit, const Target& target) {
+std::string compile_here(Unit unit, const Target& target) {
+  if (target.purpose == Purpose::types) make_shared_arrays_local(unit);
   std::map<std::string, std::string> headers = unit.staged();
   headers.insert(stand_ins().begin(), stand_ins().end());
   std::vector<const char*> names;
@@ -56,7 +81,7 @@ std::string compile_here(const Unit& unit, const Target& target) {
   const std::string architecture = fmt::format("-arch=compute_{}", target.architecture);
   const std::string include = "-I" + toolkit().include.string();
   const std::vector<const char*> options{architecture.c_str(), include.c_str(), "-std=c++17", "-w",
-                                         target.debug ? "-G" : "-lineinfo"};
+                                         target.purpose == Purpose::optimised ? "-lineinfo" : "-G"};
   nvrtcProgram program = nullptr;
   std::size_t size = 0;
   if (library().create(&program, headers[Unit::entry_name].c_str(), "rtc.cu", static_cast<int>(names.size()),
@@ -71,7 +96,8 @@ std::string compile_here(const Unit& unit, const Target& target) {
 
 }  // namespace
 
-bool suits_nvrtc(const Unit& unit) {
+bool suits_nvrtc(const Unit& unit, Purpose purpose) {
+  if (Unit copy = unit; purpose == Purpose::as_written && make_shared_arrays_local(copy)) return false;
   const auto is_known = [](const std::string& header) {
     return stand_ins().contains(header) || header == "cuda_fp16.h" || header == "cuda_bf16.h" || header == "mma.h";
   };

@@ -23,43 +23,47 @@ constexpr std::string_view old_warp_functions = R"(
 #define WARPSCOPE_SHUFFLE(name) template <typename T> __device__ __forceinline__ \
   T name(T value, int lane, int width = 32) { return name##_sync(__activemask(), value, lane, width); }
 WARPSCOPE_SHUFFLE(__shfl) WARPSCOPE_SHUFFLE(__shfl_up) WARPSCOPE_SHUFFLE(__shfl_down) WARPSCOPE_SHUFFLE(__shfl_xor)
-__device__ __forceinline__ unsigned warpscope_ballot(int vote) { return __ballot_sync(__activemask(), vote); }
-__device__ __forceinline__ int warpscope_any(int vote) { return __any_sync(__activemask(), vote); }
-__device__ __forceinline__ int warpscope_all(int vote) { return __all_sync(__activemask(), vote); }
+__device__ __forceinline__ unsigned _wballot(int vote) { return __ballot_sync(__activemask(), vote); }
+__device__ __forceinline__ int _wany(int vote) { return __any_sync(__activemask(), vote); }
+__device__ __forceinline__ int _wall(int vote) { return __all_sync(__activemask(), vote); }
 )";
 
-bool calls(const Unit& unit, std::string_view function) {
-  return std::ranges::any_of(unit.files, [&](const Unit::File& file) {
-    if (file.code.find(function) == std::string::npos) return false;
-    const std::vector<Token> tokens = tokenize(file.code);
-    return std::ranges::any_of(tokens, [&](const Token& token) {
-      return token == function || (token.kind == Token::Kind::directive &&
-                                   std::ranges::count(directive_parts(token), function, &Token::text) > 0);
-    });
-  });
+/// Where the code, its macros included, has this word.
+std::vector<Token> uses_of(std::string_view word, std::string_view code) {
+  std::vector<Token> uses;
+  if (code.find(word) == std::string_view::npos) return uses;
+  for (const Token& token : tokenize(code))
+    for (const Token& part : token.kind == Token::Kind::directive ? directive_parts(token) : std::vector{token})
+      if (part == word) uses.push_back(part);
+  return uses;
 }
 
-/// The standard headers that a header opened alone expects its includer to have included, and what each declares.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 8> usual_headers{{
+/// A header that a file opened alone expects its includer to have included, or that a host library would bring.
+struct UsualHeader {
+  std::string_view name;
+  std::string_view declares;
+  std::string_view addition;
+};
+
+constexpr auto usual_headers = std::to_array<UsualHeader>({
     {"stdio.h", "printf"},
     {"assert.h", "assert"},
     {"stdint.h", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t uintptr_t"},
     {"float.h", "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON"},
     {"cuda_fp16.h", "half half2 __half __half2"},
     {"cuda_bf16.h", "nv_bfloat16 nv_bfloat162 __nv_bfloat16 __nv_bfloat162"},
-    {"cuComplex.h", "cuComplex cuFloatComplex cuDoubleComplex"},
+    {"cuComplex.h", "cuComplex cuFloatComplex cuDoubleComplex cufftComplex cufftDoubleComplex cufftReal cufftDoubleReal",
+     "typedef cuComplex cufftComplex; typedef cuDoubleComplex cufftDoubleComplex;"
+     "typedef float cufftReal; typedef double cufftDoubleReal;"},
     {"curand_kernel.h", "curandState curandState_t"},
-}};
+});
 
 bool mentions(const Diagnostic& error, std::string_view text) { return error.message.find(text) != std::string::npos; }
 
 /// Spaces in place of the code in [begin, end). Lines and directives stay, and so does every offset.
 void blank(std::string& code, std::size_t begin, std::size_t end) {
-  for (const Token& token : tokenize(std::string_view(code).substr(begin, end - begin))) {
-    const auto at = code.begin() + (token.text.data() - code.data());
-    if (token.kind != Token::Kind::directive)
-      std::replace_if(at, at + static_cast<std::ptrdiff_t>(token.text.size()), [](char c) { return c != '\n'; }, ' ');
-  }
+  for (const Token& token : tokenize(std::string_view(code).substr(begin, end - begin)))
+    if (token.kind != Token::Kind::directive) overwrite(code, token, "");
 }
 
 /// Blanks the statements of a function that touch `line`, short of their semicolons and braces.
@@ -99,13 +103,19 @@ bool is_in_device_code(Unit& unit, const Diagnostic& error) {
 
 Rescue::Rescue(Unit& unit) : unit_(unit) {
   bool is_needed = false;
-  std::string renames;
-  for (const std::string_view shuffle : {"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor"})
-    is_needed |= calls(unit, shuffle);
-  for (const std::string_view vote : {"ballot", "any", "all"})
-    if (calls(unit, fmt::format("__{}", vote))) renames += fmt::format("#define __{0}(x) warpscope_{0}(x)\n", vote);
-  if (is_needed || !renames.empty())
-    unit.prologue += fmt::format("#line 1 \"{}\"{}{}", old_warp_path, old_warp_functions, renames);
+  for (Unit::File& file : unit.files) {
+    for (const std::string_view shuffle : {"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor"})
+      is_needed |= !uses_of(shuffle, file.code).empty();
+    // The toolkit still declares the votes, and its libraries use the same names for other things, so we rename the
+    // calls.
+    for (const std::string_view vote : {"__ballot", "__any", "__all"}) {
+      for (const Token& use : uses_of(vote, file.code)) {
+        overwrite(file.code, use, fmt::format("_w{}", vote.substr(2)));
+        is_needed = true;
+      }
+    }
+  }
+  if (is_needed) unit.prologue += fmt::format("#line 1 \"{}\"{}", old_warp_path, old_warp_functions);
 }
 
 bool Rescue::drop_missing_header(const Diagnostic& error) {
@@ -115,7 +125,7 @@ bool Rescue::drop_missing_header(const Diagnostic& error) {
   for (Unit::File& file : unit_.files) {
     for (const Token& token : tokenize(file.code)) {
       if (token.kind != Token::Kind::directive || included_name(token.text) != name) continue;
-      std::fill_n(file.code.begin() + (token.text.data() - file.code.data()), token.text.size(), ' ');
+      overwrite(file.code, token, "");
       dropped = true;
     }
   }
@@ -134,11 +144,11 @@ bool Rescue::change_options(const Diagnostic& error) {
 }
 
 bool Rescue::add_header(const Diagnostic& error) {
-  for (const auto& [header, names] : usual_headers) {
+  for (const auto& [header, names, addition] : usual_headers) {
     for (const std::string_view name : split(names, ' ')) {
       if (error.message != fmt::format("identifier \"{}\" is undefined", name)) continue;
       if (!added_headers_.emplace(header).second) return false;
-      unit_.prologue += fmt::format("#include <{}>\n", header);
+      unit_.prologue += fmt::format("#include <{}>\n{}\n", header, addition);
       return true;
     }
   }

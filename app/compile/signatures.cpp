@@ -32,6 +32,20 @@ std::vector<Field> parameters_of(const ptx::Function& kernel, const dwarf::Entri
   return described;
 }
 
+/// A function's local variables, by the symbols that they would have if they were static.
+void add_locals(const dwarf::Entries& entries, const dwarf::Entry& function,
+                std::map<std::string, const dwarf::Entry*>& locals) {
+  const std::string& symbol = function.symbol;
+  const std::string scope = symbol.starts_with("_Z") ? symbol.substr(2) : fmt::format("{}{}", symbol.size(), symbol);
+  std::vector<std::uint64_t> inside = function.children;
+  for (std::size_t i = 0; i < inside.size(); ++i) {
+    const dwarf::Entry& entry = entries.at(inside[i]);
+    if (entry.tag == dwarf::Tag::variable)
+      locals.emplace(fmt::format("_ZZ{}E{}{}", scope, entry.name.size(), entry.name), &entry);
+    if (entry.tag != dwarf::Tag::function) inside.insert(inside.end(), entry.children.begin(), entry.children.end());
+  }
+}
+
 void lay_out(std::vector<Field>& parameters, const ptx::Function& kernel) {
   std::uint32_t end = 0;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -56,9 +70,12 @@ void describe_module(Module& module, const std::filesystem::path& opened, const 
   for (const auto& [key, entry] : entries)
     if (entry.tag == dwarf::Tag::function || (entry.tag == dwarf::Tag::variable && !entry.symbol.empty()))
       described.emplace(demangle(entry.symbol.empty() ? entry.name : entry.symbol), &entry);
+  std::map<std::string, const dwarf::Entry*> locals;
+  for (const auto& [key, entry] : entries)
+    if (entry.tag == dwarf::Tag::function) add_locals(entries, entry, locals);
   const auto entry_for = [&](const std::string& symbol) {
     const auto found = described.find(demangle(symbol));
-    return found != described.end() ? found->second : nullptr;
+    return found != described.end() ? found->second : locals.contains(symbol) ? locals.at(symbol) : nullptr;
   };
 
   const auto declare = [&](const ptx::Variable& variable) {

@@ -100,6 +100,12 @@ std::string without_comments(std::string_view text) {
   return code + '\n';
 }
 
+void overwrite(std::string& code, const Token& token, std::string_view text) {
+  char* at = &code[token.text.data() - code.data()];
+  for (std::size_t i = 0; i < token.text.size(); ++i)
+    if (at[i] != '\n') at[i] = i < text.size() ? text[i] : ' ';
+}
+
 std::vector<Token> tokenize(std::string_view code) {
   std::vector<Token> tokens;
   std::uint32_t line = 1;

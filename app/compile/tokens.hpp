@@ -25,6 +25,9 @@ struct Token {
 /// `code` has no comments.
 std::vector<Token> tokenize(std::string_view code);
 
+/// Puts `text`, padded with spaces, in the place of a token of `code`. Lines and offsets stay as they are.
+void overwrite(std::string& code, const Token& token, std::string_view text);
+
 /// The tokens of a directive after its `#`.
 inline std::vector<Token> directive_parts(const Token& directive) { return tokenize(directive.text.substr(1)); }
 

@@ -20,7 +20,8 @@ std::uint64_t bits_of(std::string_view text, ElementType type) {
 
 std::vector<double> elements(ElementType type, const Bytes& bytes) {
   std::vector<double> values;
-  for (std::size_t at = 0; at < bytes.size(); at += size_of(type)) values.push_back(element_as_double(type, std::span(bytes).subspan(at)));
+  for (std::size_t at = 0; at < bytes.size(); at += size_of(type))
+    values.push_back(element_as_double(type, std::span(bytes).subspan(at)));
   return values;
 }
 
@@ -51,7 +52,8 @@ TEST(Values, ArraysAreCountedOutermostFirst) {
   EXPECT_EQ(parse_array("f16[2,3,4]:iota"), (ArrayValue{f16, {4, 3, 2}, Fill::iota}));
   EXPECT_EQ(to_string(parse_array("u8[3, 4]")), "u8[3,4]:zeros");
   EXPECT_EQ(parse_dim3("32,8"), (Dim3{32, 8, 1}));
-  for (const char* bad : {"f32", "float[4]", "f32[0]", "f32[-1]", "f32[1,2,3,4]", "f32[4]:twos", "f32[4]x", "f64[4000000000,4000000000,9]"})
+  for (const char* bad : {"f32", "float[4]", "f32[0]", "f32[-1]", "f32[1,2,3,4]", "f32[4]:twos", "f32[4]x",
+                          "f64[4000000000,4000000000,9]"})
     EXPECT_THROW(parse_array(bad), InputError) << bad;
 }
 
@@ -60,7 +62,8 @@ TEST(Values, FillsAreInRangeForEveryType) {
     EXPECT_THAT(elements(type, fill_array({type, {3}, Fill::iota}, 0)), ::testing::ElementsAre(0, 1, 2));
     EXPECT_THAT(elements(type, fill_array({type, {2}, Fill::ones}, 0)), ::testing::ElementsAre(1, 1));
     const ArrayValue random{type, {1000}, Fill::random};
-    EXPECT_THAT(elements(type, fill_array(random, 1)), ::testing::Each(::testing::AllOf(::testing::Ge(0), ::testing::Lt(is_real(type) ? 1 : 1000))));
+    EXPECT_THAT(elements(type, fill_array(random, 1)),
+                ::testing::Each(::testing::AllOf(::testing::Ge(0), ::testing::Lt(is_real(type) ? 1 : 1000))));
     EXPECT_EQ(fill_array(random, 1), fill_array(random, 1));
     EXPECT_NE(fill_array(random, 1), fill_array(random, 2));
   }
@@ -77,14 +80,17 @@ TEST(Npy, RoundTripsEveryType) {
 }
 
 TEST(Npy, ReadsFortranOrderAndBigEndian) {
-  const Buffer read = parse_npy(npy("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }", std::string_view("\0\1\0\4\0\2\0\5\0\3\0\6", 12)));
+  const Buffer read = parse_npy(npy("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }",
+                                    std::string_view("\0\1\0\4\0\2\0\5\0\3\0\6", 12)));
   EXPECT_EQ(read.shape, (Dim3{3, 2, 1}));
   EXPECT_THAT(elements(read.type, *read.contents), ::testing::ElementsAre(1, 2, 3, 4, 5, 6));
 }
 
 TEST(Npy, RefusesShortFilesAndObjects) {
-  EXPECT_THAT([] { parse_npy(npy("{'descr': '<f4', 'fortran_order': False, 'shape': (2,), }", "1234567")); }, refuses_with("fewer elements"));
-  EXPECT_THAT([] { parse_npy(npy("{'descr': '|O', 'fortran_order': False, 'shape': (1,), }", "12345678")); }, refuses_with("plain numbers"));
+  EXPECT_THAT([] { parse_npy(npy("{'descr': '<f4', 'fortran_order': False, 'shape': (2,), }", "1234567")); },
+              refuses_with("fewer elements"));
+  EXPECT_THAT([] { parse_npy(npy("{'descr': '|O', 'fortran_order': False, 'shape': (1,), }", "12345678")); },
+              refuses_with("plain numbers"));
 }
 
 TEST(Values, DamagedInputIsRefusedOrConsistent) {

@@ -23,17 +23,24 @@ __global__ void apply(Line line, float* y) {
 
 TEST_P(Arguments, MembersAndVariablesCanBeSet) {
   const TemporaryFolder folder;
-  const auto file = folder.write("x.npy", format_npy(ElementType::i32, {3}, fill_array({ElementType::i32, {3}, Fill::iota}, 0)));
+  const auto file =
+      folder.write("x.npy", format_npy(ElementType::i32, {3}, fill_array({ElementType::i32, {3}, Fill::iota}, 0)));
   Case launch{.grid = "1",
               .block = "3",
-              .arguments = {{"line.flip", "-1"}, {"line.slope", "0.5"}, {"line.x", '@' + file.string()}, {"offsets", "f32[2]:ones"}, {"y", "f32[3]"}}};
+              .arguments = {{"line.flip", "-1"},
+                            {"line.slope", "0.5"},
+                            {"line.x", '@' + file.string()},
+                            {"offsets", "f32[2]:ones"},
+                            {"y", "f32[3]"}}};
   EXPECT_THAT(run(with_struct, launch).read<float>("y"), ElementsAre(10, 5, -10));
   launch.arguments["gain"] = "2";
   EXPECT_THAT(run(with_struct, launch).read<float>("y"), ElementsAre(2, 1, -2));
 }
 
 TEST(Arguments, MistakesAreNamed) {
-  const auto with = [](const char* name, const char* value) { return [=] { analyze_text(with_struct, {.arguments = {{name, value}}}); }; };
+  const auto with = [](const char* name, const char* value) {
+    return [=] { analyze_text(with_struct, {.arguments = {{name, value}}}); };
+  };
   EXPECT_THAT(with("z", "1"), refuses_with("line.slope"));
   EXPECT_THAT(with("y", "12"), refuses_with("argument y: '12' is not an array"));
   EXPECT_THAT(with("gain", "i32[1]"), refuses_with("takes a number"));
@@ -72,7 +79,8 @@ TEST_P(Arguments, OnlyGuessedSizesGrow) {
   launch.arguments["in"] = "f32[3100]";
   EXPECT_THAT(run_file("kernels/global_memory.cu", launch).findings(), ElementsAre("out-of-bounds:9"));
 
-  const Result shared = run("__global__ void k(float* p) { extern __shared__ float s[]; s[3 * threadIdx.x] = 1; }", {.block = "64"});
+  const Result shared =
+      run("__global__ void k(float* p) { extern __shared__ float s[]; s[3 * threadIdx.x] = 1; }", {.block = "64"});
   EXPECT_THAT(shared.findings(), IsEmpty());
 }
 
@@ -84,12 +92,16 @@ TEST(Defaults, AFaultThatNoGuessCuresSaysWhatWasGuessed) {
 }
 
 TEST_P(Arguments, TheBufferOnShowIsTheMostWrittenInRowsOfItsStores) {
-  Case launch{.grid = "2,2", .block = "8,4", .arguments = {{"big", "f32[400]"}, {"out", "f32[1]"}}, .run = {.selected_block = 0}};
+  Case launch{.grid = "2,2",
+              .block = "8,4",
+              .arguments = {{"big", "f32[400]"}, {"out", "f32[1]"}},
+              .run = {.selected_block = 0}};
   const Result result = run(R"(__global__ void k(float* big, float* out) {
     const int x = blockIdx.x * 8 + threadIdx.x, y = blockIdx.y * 4 + threadIdx.y;
     big[y * 50 + x] = 1;
     if (x + y == 0) *out = 1;
-  })", launch);
+  })",
+                            launch);
   EXPECT_EQ(result.shown, 0U);
   EXPECT_EQ(result.shown_shape, (Dim3{50, 8}));
 }

@@ -18,7 +18,8 @@ TEST_P(ReferenceCounters, EveryLaunchMatchesNsightCompute) {
     const auto text = [&](const char* key) { return std::string(std::string_view(recorded[key])); };
     Case launch{text("kernel"), text("grid"), text("block"), {}, std::uint64_t{recorded["shared"]}};
     for (const auto [name, value] : simdjson::dom::object(recorded["args"]))
-      launch.arguments[std::string(name)] = value.is_string() ? std::string(std::string_view(value)) : simdjson::minify(value);
+      launch.arguments[std::string(name)] =
+          value.is_string() ? std::string(std::string_view(value)) : simdjson::minify(value);
 
     const Result result = run_file(text("file"), launch);
 

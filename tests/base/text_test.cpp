@@ -14,10 +14,15 @@ TEST(Text, LineEndsAndByteOrderMarksMakeNoDifference) {
 }
 
 TEST(Text, DecodesChinese) {
-  EXPECT_EQ(decode_text("// \xC3\xBF\xB8\xF6\xCF\xDF\xB3\xCC\xBC\xC6\xCB\xE3\xD2\xBB\xB8\xF6\xD4\xAA\xCB\xD8\n"), "// 每个线程计算一个元素\n");
+  EXPECT_EQ(decode_text("// \xC3\xBF\xB8\xF6\xCF\xDF\xB3\xCC\xBC\xC6\xCB\xE3\xD2\xBB\xB8\xF6\xD4\xAA\xCB\xD8\n"),
+            "// 每个线程计算一个元素\n");
   EXPECT_EQ(decode_text("int\u00a0a; // 和"), "int\u00a0a; // 和");
 }
 
-TEST(Text, RefusesWhatIsNotText) { EXPECT_THROW(decode_text("\x7F" "ELF\2\1\1\0\0\0"sv), InputError); }
+TEST(Text, RefusesWhatIsNotText) {
+  EXPECT_THROW(decode_text("\x7F"
+                           "ELF\2\1\1\0\0\0"sv),
+               InputError);
+}
 
 }  // namespace warpscope

@@ -17,7 +17,8 @@ using ::testing::HasSubstr;
 class KernelCommands : public ::testing::Test {
  protected:
   KernelCommands() {
-    folder.write("=a \"b\".cu", "__global__ void twice(int n, float* y) {\n  if (threadIdx.x < n) y[threadIdx.x] *= 2;\n}\n");
+    folder.write("=a \"b\".cu",
+                 "__global__ void twice(int n, float* y) {\n  if (threadIdx.x < n) y[threadIdx.x] *= 2;\n}\n");
   }
 
   ProcessResult warpscope(const std::string& command, std::vector<std::string> options = {}) const {
@@ -33,18 +34,21 @@ TEST_F(KernelCommands, KernelsListsNamesAndTypes) {
   const json kernels = json::parse(warpscope("kernels", {"--json"}).output);
   EXPECT_EQ(kernels[0]["name"], "twice");
   EXPECT_EQ(kernels[0]["line"], 1);
-  EXPECT_EQ(kernels[0]["parameters"], json::parse(R"([{"name": "n", "type": "int"}, {"name": "y", "type": "float*"}])"));
+  EXPECT_EQ(kernels[0]["parameters"],
+            json::parse(R"([{"name": "n", "type": "int"}, {"name": "y", "type": "float*"}])"));
 }
 
 TEST_F(KernelCommands, AnalyzeKeepsItsContract) {
-  const ProcessResult result = warpscope("analyze", {"--grid", "1", "--block", "64", "--arg", "n=40", "--arg", "y=f32[5,8]:iota",
-                                                     "--json", "--csv", "lines.csv", "--save", "y=y.npy"});
+  const ProcessResult result =
+      warpscope("analyze", {"--grid", "1", "--block", "64", "--arg", "n=40", "--arg", "y=f32[5,8]:iota", "--json",
+                            "--csv", "lines.csv", "--save", "y=y.npy"});
   ASSERT_EQ(result.status, 0) << result.errors;
   const json report = json::parse(result.output);
   const json totals = json::parse(R"({"warps": 2, "branches": 2, "divergent_branches": 1, "shared_load_requests": 0,
       "shared_store_requests": 0, "shared_wavefronts": 0, "shared_ideal_wavefronts": 0, "global_load_requests": 2,
       "global_load_sectors": 5, "global_store_requests": 2, "global_store_sectors": 5})");
-  const auto line = std::ranges::find(report.at("lines"), 2, [](const json& entry) { return entry.at("line").get<int>(); });
+  const auto line =
+      std::ranges::find(report.at("lines"), 2, [](const json& entry) { return entry.at("line").get<int>(); });
   for (const auto& [key, value] : totals.items()) {
     EXPECT_EQ(report.at("totals").at(key), value) << key;
     EXPECT_EQ(line->at(key), value) << key;
@@ -69,9 +73,14 @@ TEST_F(KernelCommands, ExitStatusTellsFaultsFromBadInput) {
   EXPECT_EQ(fault.status, 1);
   EXPECT_THAT(fault.output, AllOf(HasSubstr(".cu:2: error: out-of-bounds"), HasSubstr("y[10]")));
 
-  for (const auto& [option, value, part] : {std::tuple{"--block", "2048", "1024"}, {"--grid", "1x2", "X,Y"}, {"--shared", "999999", "limit"},
-                                            {"--arg", "n", "NAME=VALUE"}, {"--save", "z=z.npy", "'z'"}, {"--kernel", "thrice", "twice"},
-                                            {"--engine", "tpu", "cpu"}, {"--device", "x", "h100"}}) {
+  for (const auto& [option, value, part] : {std::tuple{"--block", "2048", "1024"},
+                                            {"--grid", "1x2", "X,Y"},
+                                            {"--shared", "999999", "limit"},
+                                            {"--arg", "n", "NAME=VALUE"},
+                                            {"--save", "z=z.npy", "'z'"},
+                                            {"--kernel", "thrice", "twice"},
+                                            {"--engine", "tpu", "cpu"},
+                                            {"--device", "x", "h100"}}) {
     const ProcessResult refused = warpscope("analyze", {option, value});
     EXPECT_EQ(refused.status, 2) << option;
     EXPECT_EQ(refused.output, "") << option;

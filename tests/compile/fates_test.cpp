@@ -19,12 +19,14 @@ class Fates : public Project {
   /// The fates of the shared loads, as "widened 16", or "uncertain".
   std::vector<std::string> shared_loads(std::string_view body) {
     const auto program = map(fmt::format(R"(__global__ void k(float* p, int n) {{
-      __shared__ __align__(16) float s[1024];
+      __shared__ float s[1024];
       const int t = threadIdx.x;
       s[t] = p[t];
       __syncthreads();
       {}
-    }})", body)).program;
+    }})",
+                                         body))
+                             .program;
     std::vector<std::string> found;
     for (std::size_t i = 0; i < program->kernel.code.size(); ++i) {
       const ptx::Instruction& instruction = program->kernel.code[i];
@@ -55,16 +57,19 @@ TEST_F(Fates, AShortBranchIsPredicatedAndALoopsIsKept) {
       __syncthreads();
     }
     *p = s[n];
-  })").program;
+  })")
+                           .program;
   std::map<std::uint32_t, Fate::Kind> by_line;
   for (std::size_t i = 0; i < program->kernel.code.size(); ++i)
-    if (ptx::is_conditional_branch(program->kernel.code[i])) by_line[program->kernel.code[i].source.line] = program->machine.fates[i].kind;
+    if (ptx::is_conditional_branch(program->kernel.code[i]))
+      by_line[program->kernel.code[i].source.line] = program->machine.fates[i].kind;
   EXPECT_EQ(by_line.at(4), Fate::Kind::kept);
   EXPECT_EQ(by_line.at(5), Fate::Kind::predicated);
 }
 
 TEST_F(Fates, AKernelWithNothingToMergeNeedsNoListing) {
-  const MappedProgram mapped = map("__global__ void lone(float* y, float* x) { y[threadIdx.x] += x[threadIdx.x]; }", Mapping::pending);
+  const MappedProgram mapped =
+      map("__global__ void lone(float* y, float* x) { y[threadIdx.x] += x[threadIdx.x]; }", Mapping::pending);
   EXPECT_EQ(mapped.mapping, Mapping::counts);
   EXPECT_TRUE(mapped.program->machine.listing.empty());
 }

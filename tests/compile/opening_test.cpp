@@ -27,7 +27,8 @@ TEST_F(Opening, FilesAsPeopleSaveThemGiveTheSameCode) {
            "\xEF\xBB\xBF__global__ void k(int* p) { // note\r\n  p[0] = 7;\r\n}",
            "__global__ void k(int* p) { // note\r  p[0] = 7;\r}\r",
            "__global__\u00a0void k(int* p) { // 线程\n\u00a0\u3000p[0] = 7;\n}\n",
-           "__global__ void k(int* p) { // \xD5\x5C\n  p[0] = 7;\n}\n",  // The GBK character's second byte is a backslash.
+           "__global__ void k(int* p) { // \xD5\x5C\n  p[0] = 7;\n}\n",  // The GBK character's second byte is a
+                                                                         // backslash.
            utf16(clean)})
     EXPECT_EQ(*open(variant)->ptx_text, expected) << variant;
 }
@@ -116,8 +117,13 @@ int main() {
 }
 
 TEST_F(Opening, DeviceCodeIsNeverLeftOut) {
-  EXPECT_THAT([&] { open("#define BOTH __host__ __device__\nBOTH int f() { return missing; }\n__global__ void k(int* p) { *p = f(); }\n"); },
-              refuses_with("a.cu:2"));
+  EXPECT_THAT(
+      [&] {
+        open(
+            "#define BOTH __host__ __device__\nBOTH int f() { return missing; }\n__global__ void k(int* p) { *p = f(); "
+            "}\n");
+      },
+      refuses_with("a.cu:2"));
 }
 
 TEST_F(Opening, APtxFileHasItsOwnLines) {
@@ -132,7 +138,8 @@ TEST_F(Opening, APtxFileHasItsOwnLines) {
   cvta.to.global.u64 %rd1, %rd0;
   st.global.f32 [%rd1], %f;
   ret;
-})", "a.ptx");
+})",
+                           "a.ptx");
   const Signature& kernel = module->kernels.at(0);
   EXPECT_EQ(kernel.line, 4U);
   EXPECT_EQ(kernel.parameters[0].kind, Field::Kind::pointer);
@@ -171,7 +178,8 @@ struct S { int a; } s = {1};
     const std::string damaged = mutated(text, random);
     const std::string code = without_comments(damaged);
     ASSERT_EQ(std::ranges::count(code, '\n'), std::ranges::count(damaged, '\n') + 1) << damaged;
-    for (const Item& item : outline(code, {"__global__"})) ASSERT_TRUE(item.begin < item.end && item.end <= code.size()) << damaged;
+    for (const Item& item : outline(code, {"__global__"}))
+      ASSERT_TRUE(item.begin < item.end && item.end <= code.size()) << damaged;
   }
 }
 

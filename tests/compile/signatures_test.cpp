@@ -28,12 +28,15 @@ extern "C" __global__ void k(bool on, const float4* __restrict__ in, Job job, si
 TEST_F(Signatures, NamesTypesAndLayoutComeFromTheCompiler) {
   const auto module = open(typed_kernel);
   std::vector<std::string> described;
-  const auto describe = [&](const Field& field) { described.push_back(fmt::format("{} {} @{}", field.type, field.name, field.offset)); };
+  const auto describe = [&](const Field& field) {
+    described.push_back(fmt::format("{} {} @{}", field.type, field.name, field.offset));
+  };
   const std::vector<Field>& parameters = module->kernels.at(0).parameters;
   std::ranges::for_each(parameters, describe);
   std::ranges::for_each(parameters.at(2).members, describe);
-  EXPECT_THAT(described, ElementsAre("bool on @0", "const float4* in @8", "Job job @16", "size_t n @64", "__half h @72", "int param_5 @76",
-                                     "char tag @0", "double scale @8", "const int* rows @16", "float[3] weights @24", "Job* next @40"));
+  EXPECT_THAT(described, ElementsAre("bool on @0", "const float4* in @8", "Job job @16", "size_t n @64", "__half h @72",
+                                     "int param_5 @76", "char tag @0", "double scale @8", "const int* rows @16",
+                                     "float[3] weights @24", "Job* next @40"));
   EXPECT_EQ(parameters[1].element, ElementType::f32);
   EXPECT_EQ(parameters[1].item_bytes, 16U);
   EXPECT_EQ(parameters[4].element, ElementType::f16);
@@ -51,9 +54,12 @@ TEST_F(Signatures, StaticNamespacedAndOverloadedKernels) {
   for (const std::string_view host : {"", "int main() { hidden<<<1, 1>>>(0); local<<<1, 1>>>(0); }"}) {
     const auto module = open(fmt::format("{}\n{}", R"(namespace { __global__ void hidden(int* a) {} }
 static __global__ void local(int* b) {}
-namespace fast { __global__ void add(int* c) {} __global__ void add(const float* d, int n) {} })", host));
+namespace fast { __global__ void add(int* c) {} __global__ void add(const float* d, int n) {} })",
+                                         host));
     EXPECT_THAT(names(*module), ElementsAre("hidden", "local", "fast::add(int*)", "fast::add(float const*, int)"));
-    const auto first_parameter = [&](const std::string& name) { return find_kernel(*module, {.kernel = name}).parameters[0].name; };
+    const auto first_parameter = [&](const std::string& name) {
+      return find_kernel(*module, {.kernel = name}).parameters[0].name;
+    };
     EXPECT_EQ(first_parameter(""), "a");
     EXPECT_EQ(first_parameter("local"), "b");
     EXPECT_EQ(first_parameter("add(const float *,int)"), "d");
@@ -65,7 +71,8 @@ namespace fast { __global__ void add(int* c) {} __global__ void add(const float*
 TEST_F(Signatures, TemplatesAreInstantiatedOnRequest) {
   const std::string_view header =
       "#pragma once\n#define DEPTH 8\nnamespace blas {\n"
-      "template <unsigned BM, int BK, typename T = float> __global__ void gemm(T* c) { static_assert(BK > 0); *c = BM; }\n}\n";
+      "template <unsigned BM, int BK, typename T = float> __global__ void gemm(T* c) { static_assert(BK > 0); *c = BM; "
+      "}\n}\n";
   EXPECT_THAT(open(header, "a.cuh")->assumptions, ElementsAre(HasSubstr("guess")));
   request.kernel = "gemm<64,DEPTH>";
   const auto module = open(header, "a.cuh");
