@@ -8,6 +8,7 @@
 #include "analysis/advice.hpp"
 #include "analysis/check_launch.hpp"
 #include "analysis/device_profiles.hpp"
+#include "analysis/values.hpp"
 #include "analyzer/defaults.hpp"
 #include "analyzer/shown.hpp"
 #include "compile/assemble.hpp"
@@ -42,7 +43,16 @@ bool may_come_from_shape(const Finding& finding) {
 }
 
 /// Says so where a fault may come from nothing but our guesses. The engines do that for the sizes of buffers.
-void mention_guesses(Analysis& analysis) {
+/// A buffer that had to grow could be hiding a real overrun, so that is said too.
+void mention_guesses(Analysis& analysis, const LaunchRequest& first_guess) {
+  for (const Buffer& buffer : analysis.launch.buffers) {
+    const std::string& first = first_guess.arguments.at(buffer.name);
+    if (first != analysis.stated.arguments.at(buffer.name))
+      analysis.profile.notes.push_back(
+          fmt::format("The kernel went past the {} elements first guessed for {}, so it was given {}. State its true "
+                      "size to have its bounds checked.",
+                      parse_array(first).shape.x, buffer.name, buffer.shape.x));
+  }
   std::vector<std::string> guessed = analysis.defaulted;
   std::erase_if(guessed, [&](const std::string& name) {
     return std::ranges::count(analysis.launch.buffers, name, &Buffer::name) > 0;
@@ -62,7 +72,11 @@ std::optional<std::uint32_t> buffer_named(const Launch& launch, const std::strin
 
 struct Analyzer::State {
   std::optional<gpu::Gpu> gpu;
-  std::unique_ptr<Engine> engine;
+  bool may_fall_back = false;
+  std::unique_ptr<Engine> gpu_engine;
+  std::unique_ptr<Engine> cpu_engine = cpu::make_engine();
+  /// The one that ran last.
+  Engine* engine = cpu_engine.get();
   Binder binder;
 
   SourceRequest source;
@@ -93,6 +107,23 @@ struct Analyzer::State {
     analysis.provisional = mapped.mapping < final_mapping;
   }
 
+  void execute(const RunOptions& options, Analysis& analysis, const std::stop_token& stop) {
+    const auto run_on = [&](Engine& chosen) {
+      engine = &chosen;
+      analysis.ran_on_gpu = engine == gpu_engine.get();
+      analysis.profile = chosen.run(analysis.program, analysis.launch, options, stop);
+    };
+    if (!gpu_engine) return run_on(*cpu_engine);
+    try {
+      run_on(*gpu_engine);
+    } catch (const InputError& error) {
+      if (!may_fall_back) throw;
+      run_on(*cpu_engine);
+      analysis.profile.notes.push_back(
+          fmt::format("The CPU engine ran this, because the GPU engine could not: {}", error.what()));
+    }
+  }
+
   /// Binds and runs `analysis.stated`.
   void run(const AnalysisRequest& request, const std::vector<Slot>& slots, Analysis& analysis,
            const std::stop_token& stop) {
@@ -115,13 +146,13 @@ struct Analyzer::State {
     // The picture's width is read from a block's stores.
     if (options.canvas != nullptr || options.selected_block)
       options.selected_block = std::min(options.selected_block.value_or(0), launch.grid.count() - 1);
-    analysis.profile = engine->run(analysis.program, launch, options, stop);
+    execute(options, analysis, stop);
 
     if (!analysis.shown || !request.show.empty()) return;
     analysis.shown = most_written(analysis.profile, options.shown);
     most_written_name = launch.buffers[*analysis.shown].name;
     if (options.canvas == nullptr || std::exchange(options.shown, *analysis.shown) == *analysis.shown) return;
-    analysis.profile = engine->run(analysis.program, launch, options, stop);
+    execute(options, analysis, stop);
   }
 
   /// Runs with the first guesses that cause no fault, or else with the likeliest.
@@ -151,11 +182,10 @@ struct Analyzer::State {
 
 Analyzer::Analyzer(EngineChoice choice, int gpu_ordinal) : state_(std::make_unique<State>()) {
   state_->gpu = choose_gpu(choice, gpu_ordinal);
+  state_->may_fall_back = choice == EngineChoice::automatic;
 #ifdef HAS_GPU_ENGINE
-  if (state_->gpu) state_->engine = gpu::make_engine(*state_->gpu, assemble);
+  if (state_->gpu) state_->gpu_engine = gpu::make_engine(*state_->gpu, assemble);
 #endif
-  if (!state_->gpu) state_->engine = cpu::make_engine();
-  if (!state_->engine) throw InputError("this build does not have that engine");
 }
 
 Analyzer::~Analyzer() = default;
@@ -165,8 +195,7 @@ bool Analyzer::uses_gpu() const { return state_->gpu.has_value(); }
 
 Analysis Analyzer::analyze(const AnalysisRequest& request, const std::stop_token& stop) {
   State& state = *state_;
-  Analysis analysis{.device = state.gpu ? state.gpu->limits : device_profile(request.device).limits,
-                    .ran_on_gpu = uses_gpu()};
+  Analysis analysis{.device = state.gpu ? state.gpu->limits : device_profile(request.device).limits};
   state.load(request, analysis, stop);
 
   const Module& module = *analysis.module;
@@ -194,7 +223,8 @@ Analysis Analyzer::analyze(const AnalysisRequest& request, const std::stop_token
   if (analysis.shown) analysis.shown_shape = shape_to_show(analysis);
   if (state.mapped.mapping == Mapping::pending)
     profile.inexact.emplace_back("The machine code is still being read; it may merge or remove accesses.");
-  mention_guesses(analysis);
+  mention_guesses(analysis, defaults.complete(launch.block));
+  std::ranges::stable_sort(profile.findings, {}, &Finding::severity);
   const auto entry = std::ranges::find(module.ptx.functions, program.kernel.symbol, &ptx::Function::name);
   std::ranges::move(advise(program, launch, profile, analysis.device, entry->location),
                     std::back_inserter(profile.findings));

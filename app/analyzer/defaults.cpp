@@ -116,10 +116,6 @@ Defaults::Ranks Defaults::ranks_of(const Module& module, const ptx::Kernel& kern
 }
 
 void Defaults::choose_blocks() {
-  if (const auto& size = kernel_.required_block; size || request_.block) {
-    blocks_ = {request_.block ? *request_.block : Dim3{(*size)[0], (*size)[1], (*size)[2]}};
-    return;
-  }
   std::vector<Dim3> choices;
   if (ranks_.block == 1 && kernel_.max_threads != 0) choices.push_back({kernel_.max_threads});
   // A shared array is often one element for each thread, perhaps with padding or a halo.
@@ -128,7 +124,9 @@ void Defaults::choose_blocks() {
     if (declared == nullptr || declared->field.dimensions.size() != ranks_.block) continue;
     const std::vector<std::uint32_t>& sizes = declared->field.dimensions;
     if (ranks_.block == 1 && sizes[0] >= 64 && ranks_.grid == 1) choices.push_back({std::bit_floor(sizes[0])});
-    if (ranks_.block == 2) choices.push_back({std::bit_floor(sizes[1]), std::bit_floor(sizes[0])});
+    if (ranks_.block != 2) continue;
+    choices.push_back({std::bit_floor(sizes[1]), std::bit_floor(sizes[0])});
+    if (!tile_) tile_ = choices.back();
   }
   if (ranks_.block == 1) choices.insert(choices.end(), {{256}, {128}, {64}, {32}, {512}, {1024}});
   if (ranks_.block == 2) choices.insert(choices.end(), {{16, 16}, {32, 8}, {32, 32}, {8, 8}, {16, 4}, {32, 16}});
@@ -137,6 +135,8 @@ void Defaults::choose_blocks() {
   for (const Dim3& choice : choices)
     if (choice.count() <= most && std::ranges::count(blocks_, choice) == 0) blocks_.push_back(choice);
   if (blocks_.empty()) blocks_.push_back({most});
+  if (const auto& size = kernel_.required_block) blocks_ = {{(*size)[0], (*size)[1], (*size)[2]}};
+  if (request_.block) blocks_ = {*request_.block};
 }
 
 Dim3 Defaults::data_extent(const Dim3& block) const {
@@ -210,7 +210,8 @@ LaunchRequest Defaults::complete(const Dim3& block) const {
     stated.grid = Dim3{blocks_to_cover(rank_ == 1 ? extent.x : items, block.count())};
   if (!stated.grid) {
     // A flat block in a grid of rows and columns works on a tile of a size that we cannot see.
-    const Dim3 tile = ranks_.block == 1 ? Dim3{32, 32} : block;
+    Dim3 tile = ranks_.block == 1 ? Dim3{32, 32} : block;
+    if (tile_ && tile_->x == block.x && tile_->y == block.x) tile = *tile_;
     stated.grid =
         Dim3{blocks_to_cover(extent.x, tile.x), std::min(blocks_to_cover(extent.y, tile.y), device_.max_grid.y),
              ranks_.grid == 3 ? std::min(blocks_to_cover(extent.z, tile.z), device_.max_grid.z) : 1};

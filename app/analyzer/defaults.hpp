@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -53,6 +53,8 @@ class Defaults {
   /// What the request's own numbers and buffers say about the data; 0 where nothing.
   Dim3 given_{0, 0, 0};
   std::vector<Dim3> blocks_;
+  /// The shape of a two-dimensional shared array, which a shorter block may cover in turns.
+  std::optional<Dim3> tile_;
 };
 
 }  // namespace warpscope

@@ -28,17 +28,21 @@ struct Options {
   bool json = false;
 };
 
-int list_devices(const Options& options) {
+int print_devices(const Options& options) {
   fmt::print("{}", options.json ? devices_json() : devices_text());
   return static_cast<int>(ExitStatus::done);
 }
 
-int list_kernels(const Options& options) {
+int print_kernels(const Options& options) {
   const Interrupt interrupt;
   const SourceRequest source = options.launch.request(options.file).source;
-  const auto module = compile(source, device_profile("").limits.architecture, interrupt.token());
-  if (module->kernels.empty() || !source.kernel.empty()) find_kernel(*module, source);
-  fmt::print("{}", options.json ? kernels_json(*module) : kernels_text(*module));
+  const std::uint32_t architecture = device_profile("").limits.architecture;
+  const auto module = compile(source, architecture, interrupt.token());
+  const std::vector<Signature> kernels = source.kernel.empty()
+                                             ? list_kernels(*module, source, architecture, interrupt.token())
+                                             : std::vector{find_kernel(*module, source)};
+  fmt::print("{}", options.json ? kernels_json(kernels) : kernels_text(kernels, module->templates));
+  if (kernels.empty()) fmt::print(stderr, "{} defines no kernel.\n", options.file);
   for (const std::string& assumption : module->assumptions) fmt::print(stderr, "Assumed: {}\n", assumption);
   return static_cast<int>(ExitStatus::done);
 }
@@ -86,9 +90,9 @@ void add_kernel_commands(CLI::App& app, Action& action) {
     subcommand.add_option("FILE", options->file, "A .cu, .cuh or .ptx file")->required();
   };
 
-  add("devices", "List the GPUs and device profiles, and say what is wrong where a GPU cannot be used", list_devices);
+  add("devices", "List the GPUs and device profiles, and say what is wrong where a GPU cannot be used", print_devices);
 
-  CLI::App& kernels = add("kernels", "List a file's kernels and their parameters", list_kernels);
+  CLI::App& kernels = add("kernels", "List a file's kernels and their parameters", print_kernels);
   add_file(kernels);
   options->launch.add_source_options(kernels);
 
@@ -99,7 +103,7 @@ void add_kernel_commands(CLI::App& app, Action& action) {
       ->type_name("NAME=OUT.npy")
       ->allow_extra_args(false);
   run.add_option("--csv", options->csv, "Write the counts of each line")->type_name("OUT.csv");
-  run.add_option("--step-limit", options->step_limit, "The warp instructions that one block may execute")
+  run.add_option("--max-steps", options->step_limit, "The warp instructions that one block may execute")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
   run.footer(

@@ -69,9 +69,9 @@ std::string devices_json() {
   return printed(json);
 }
 
-std::string kernels_json(const Module& module) {
+std::string kernels_json(const std::vector<Signature>& kernels) {
   Json list = Json::array();
-  for (const Signature& kernel : module.kernels)
+  for (const Signature& kernel : kernels)
     list.push_back({{"name", kernel.name},
                     {"file", kernel.file.string()},
                     {"line", kernel.line},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "analyzer/analyzer.hpp"
 
@@ -8,11 +9,11 @@
 namespace warpscope::cli {
 
 std::string devices_text();
-std::string kernels_text(const Module& module);
+std::string kernels_text(const std::vector<Signature>& kernels, const std::vector<KernelTemplate>& templates);
 std::string analysis_text(const Analysis& analysis);
 
 std::string devices_json();
-std::string kernels_json(const Module& module);
+std::string kernels_json(const std::vector<Signature>& kernels);
 std::string analysis_json(const Analysis& analysis);
 
 }  // namespace warpscope::cli

@@ -99,14 +99,14 @@ std::string devices_text() {
   return text;
 }
 
-std::string kernels_text(const Module& module) {
+std::string kernels_text(const std::vector<Signature>& kernels, const std::vector<KernelTemplate>& templates) {
   std::string text;
   const auto declared = [](const Field& field) { return field.type + ' ' + field.name; };
-  for (const Signature& kernel : module.kernels)
+  for (const Signature& kernel : kernels)
     text += fmt::format("{}:{}: {}({})\n", kernel.file.filename().string(), kernel.line,
                         kernel.name.ends_with(')') ? kernel.name.substr(0, kernel.name.find('(')) : kernel.name,
                         fmt::join(kernel.parameters | std::views::transform(declared), ", "));
-  for (const KernelTemplate& kernel : module.templates)
+  for (const KernelTemplate& kernel : templates)
     text += fmt::format("{}:{}: template {}<{}>\n", kernel.file.filename().string(), kernel.line, kernel.name,
                         fmt::join(kernel.parameters | std::views::transform(&KernelTemplate::Parameter::name), ", "));
   return text;

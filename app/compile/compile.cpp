@@ -83,6 +83,11 @@ Module make_module(const Unit& unit, const SourceRequest& request, std::uint32_t
   return module;
 }
 
+std::string how_to_instantiate(const KernelTemplate& kernel) {
+  return fmt::format("write --kernel '{}<{}>' with values that suit it", kernel.name,
+                     fmt::join(kernel.parameters | std::views::transform(&KernelTemplate::Parameter::name), ", "));
+}
+
 Module with_instance(Unit unit, const SourceRequest& request, const KernelTemplate* kernel, std::uint32_t architecture,
                      const std::stop_token& stop) {
   const std::size_t open = request.kernel.find('<');
@@ -100,12 +105,7 @@ Module with_instance(Unit unit, const SourceRequest& request, const KernelTempla
     return make_module(unit, request, architecture, stop);
   } catch (const CompileError& error) {
     std::vector<Diagnostic> diagnostics = error.diagnostics();
-    const std::string form =
-        kernel == nullptr
-            ? ""
-            : fmt::format(
-                  "; write --kernel '{}<{}>' with values that suit it", kernel->name,
-                  fmt::join(kernel->parameters | std::views::transform(&KernelTemplate::Parameter::name), ", "));
+    const std::string form = kernel != nullptr ? "; " + how_to_instantiate(*kernel) : "";
     diagnostics.insert(diagnostics.begin(),
                        {kernel != nullptr ? kernel->file : request.file, kernel != nullptr ? kernel->line : 0,
                         fmt::format("cannot make {}{}", instance, form)});
@@ -127,20 +127,43 @@ std::shared_ptr<const Module> compile(const SourceRequest& request, std::uint32_
 
   Unit unit = gather_unit(request);
   Module module = make_module(unit, request, architecture, stop);
-  const KernelTemplate* kernel = nullptr;
-  if (request.kernel.empty()) {
-    if (module.kernels.empty() && !module.templates.empty()) kernel = module.templates.data();
-  } else if (kernels_named(module, request.kernel).empty()) {
-    kernel = template_named(module.templates, request.kernel);
+  if (request.kernel.empty() && module.kernels.empty() && !module.templates.empty()) {
+    try {
+      module = with_instance(std::move(unit), request, module.templates.data(), architecture, stop);
+    } catch (const CompileError&) {
+      return std::make_shared<const Module>(std::move(module));  // The file is sound; find_kernel asks for arguments.
+    }
+  } else if (!request.kernel.empty() && kernels_named(module, request.kernel).empty()) {
+    const KernelTemplate* kernel = template_named(module.templates, request.kernel);
     // A macro may hide the template from our outline.
-    if (kernel == nullptr && request.kernel.ends_with('>'))
-      module = with_instance(unit, request, nullptr, architecture, stop);
+    if (kernel != nullptr || request.kernel.ends_with('>'))
+      module = with_instance(std::move(unit), request, kernel, architecture, stop);
   }
-  if (kernel != nullptr) module = with_instance(std::move(unit), request, kernel, architecture, stop);
   return std::make_shared<const Module>(std::move(module));
 }
 
+std::vector<Signature> list_kernels(const Module& module, SourceRequest request, std::uint32_t architecture,
+                                    const std::stop_token& stop) {
+  std::vector<Signature> kernels = module.kernels;
+  for (const KernelTemplate& kernel : module.templates) {
+    if (kernel.file != request.file || !kernels_named(module, kernel.name).empty()) continue;
+    request.kernel = kernel.name;
+    try {
+      kernels.push_back(find_kernel(*compile(request, architecture, stop), request));
+    } catch (const InputError& error) {
+      const std::string name = kernel.name.substr(kernel.name.rfind(':') + 1);
+      const bool is_compiled_out =
+          std::string_view(error.what()).find(fmt::format("\"{}\" is undefined", name)) != std::string_view::npos;
+      if (!is_compiled_out) kernels.push_back({.name = kernel.name, .file = kernel.file, .line = kernel.line});
+    }
+  }
+  sort_kernels(kernels, request.file);
+  return kernels;
+}
+
 const Signature& find_kernel(const Module& module, const SourceRequest& request) {
+  if (module.kernels.empty() && !module.templates.empty())
+    throw InputError("{} is a template; {}", module.templates[0].name, how_to_instantiate(module.templates[0]));
   if (module.kernels.empty()) throw InputError("{} defines no kernel (no __global__ function)", request.file.string());
   const auto instance = std::ranges::find(module.kernels, module.instance, &Signature::symbol);
   if (instance != module.kernels.end()) return *instance;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <stop_token>
-#include <string_view>
+#include <vector>
 
 #include "compile/module.hpp"
 #include "compile/source_request.hpp"
@@ -17,6 +17,11 @@ inline constexpr std::uint64_t ptx_limit_bytes = std::uint64_t{128} << 20;
 /// Throws CompileError, InputError or Cancelled.
 std::shared_ptr<const Module> compile(const SourceRequest& request, std::uint32_t architecture,
                                       const std::stop_token& stop = {});
+
+/// The module's kernels, and for each template of the opened file that has no instance, one with guessed arguments or
+/// else its bare name. That takes a compile each.
+std::vector<Signature> list_kernels(const Module& module, SourceRequest request, std::uint32_t architecture,
+                                    const std::stop_token& stop = {});
 
 /// The kernel that the request names. Throws InputError, listing the choices.
 const Signature& find_kernel(const Module& module, const SourceRequest& request);

@@ -28,6 +28,9 @@ MappedProgram make_program(const Module& module, const Signature& kernel, std::u
   auto program = std::make_shared<Program>(Program{.kernel = ptx::lower(module.ptx, kernel.symbol, user_files),
                                                    .sources = module.sources,
                                                    .ptx_text = module.ptx_text});
+  for (const auto& [symbol, field, file, line] : module.declarations)
+    if (field.kind == Field::Kind::array && field.item_bytes != 0)
+      program->array_shapes[symbol] = {field.item_bytes, {field.dimensions.begin(), field.dimensions.end()}};
   MachineCode& machine = program->machine;
 
   if (const auto& ordinary = module.optimised_ptx_text) {

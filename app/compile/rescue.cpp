@@ -52,7 +52,8 @@ constexpr auto usual_headers = std::to_array<UsualHeader>({
     {"float.h", "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON"},
     {"cuda_fp16.h", "half half2 __half __half2"},
     {"cuda_bf16.h", "nv_bfloat16 nv_bfloat162 __nv_bfloat16 __nv_bfloat162"},
-    {"cuComplex.h", "cuComplex cuFloatComplex cuDoubleComplex cufftComplex cufftDoubleComplex cufftReal cufftDoubleReal",
+    {"cuComplex.h",
+     "cuComplex cuFloatComplex cuDoubleComplex cufftComplex cufftDoubleComplex cufftReal cufftDoubleReal",
      "typedef cuComplex cufftComplex; typedef cuDoubleComplex cufftDoubleComplex;"
      "typedef float cufftReal; typedef double cufftDoubleReal;"},
     {"curand_kernel.h", "curandState curandState_t"},

@@ -110,7 +110,11 @@ void describe_module(Module& module, const std::filesystem::path& opened, const 
   for (Signature& kernel : module.kernels)
     if (uses[kernel.name] > 1)
       kernel.name += fmt::format("({})", fmt::join(parse_symbol(kernel.symbol).parameter_types, ", "));
-  std::ranges::stable_sort(module.kernels, {}, [&](const Signature& kernel) {
+  sort_kernels(module.kernels, opened);
+}
+
+void sort_kernels(std::vector<Signature>& kernels, const std::filesystem::path& opened) {
+  std::ranges::stable_sort(kernels, {}, [&](const Signature& kernel) {
     return std::tuple<bool, const std::filesystem::path&, std::uint32_t>(kernel.file != opened, kernel.file,
                                                                          kernel.line);
   });

@@ -179,15 +179,16 @@ class Gatherer {
     const fs::path path = unit_.files[number].source.path;
     const std::string plain = without_comments(unit_.files[number].source.text);
     std::string code;
-    const char* copied = plain.data();
+    std::size_t copied = 0;
     for (const Token& token : tokenize(plain)) {
       if (token.kind != Token::Kind::directive) continue;
       const auto text = replacement(token, path);
       if (!text) continue;
-      code.append(copied, token.text.data()).append(*text).append(std::ranges::count(token.text, '\n'), '\n');
-      copied = token.text.data() + token.text.size();
+      const auto at = static_cast<std::size_t>(token.text.data() - plain.data());
+      code.append(plain, copied, at - copied).append(*text).append(std::ranges::count(token.text, '\n'), '\n');
+      copied = at + token.text.size();
     }
-    unit_.files[number].code = code.append(copied, plain.data() + plain.size());
+    unit_.files[number].code = code.append(plain, copied);
   }
 
   const SourceRequest& request_;
