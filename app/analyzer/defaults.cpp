@@ -102,12 +102,13 @@ Defaults::Ranks Defaults::ranks_of(const Module& module, const ptx::Kernel& kern
     if (function.name != kernel.symbol && (function.is_kernel || is_inlined)) continue;
     for (const ptx::Instruction& instruction : function.code) {
       if (instruction.operands.size() != 2 || instruction.operands[1].kind != ptx::Operand::Kind::special) continue;
+      using enum ptx::Special;
+      const auto special = static_cast<ptx::Special>(instruction.operands[1].id);
+      ranks.knows_its_block |= special == ctaid_x || special == ctaid_y || special == ctaid_z;
       // Cooperative groups read all three to number a thread, whatever the shape.
       const auto source =
           instruction.inlined.empty() ? module.sources.end() : module.sources.find(instruction.inlined.front().file);
       if (source != module.sources.end() && source->second.text.empty()) continue;
-      using enum ptx::Special;
-      const auto special = static_cast<ptx::Special>(instruction.operands[1].id);
       ranks.block = std::max(ranks.block, special == tid_z ? 3U : special == tid_y ? 2U : 1U);
       ranks.grid = std::max(ranks.grid, special == ctaid_z ? 3U : special == ctaid_y ? 2U : 1U);
     }
@@ -117,6 +118,8 @@ Defaults::Ranks Defaults::ranks_of(const Module& module, const ptx::Kernel& kern
 
 void Defaults::choose_blocks() {
   std::vector<Dim3> choices;
+  if (!ranks_.knows_its_block && ranks_.block == rank_ && rank_ < 3 && given_.x != 0)
+    choices.push_back({given_.x, rank_ == 2 ? std::max(given_.y, 1U) : 1});
   if (ranks_.block == 1 && kernel_.max_threads != 0) choices.push_back({kernel_.max_threads});
   // A shared array is often one element for each thread, perhaps with padding or a halo.
   for (const ptx::SharedArray& array : kernel_.shared_arrays) {
@@ -141,7 +144,7 @@ void Defaults::choose_blocks() {
 
 Dim3 Defaults::data_extent(const Dim3& block) const {
   Dim3 extent = usual_extents[rank_ - 1];
-  if (const auto& grid = request_.grid) {
+  if (const auto grid = ranks_.knows_its_block ? request_.grid : Dim3{}) {
     const auto threads = [&](auto axis) { return narrow(std::uint64_t{*grid.*axis} * (block.*axis)); };
     const std::uint32_t all = narrow(std::uint64_t{narrow(grid->count())} * block.count());
     const std::uint32_t side = std::bit_floor(narrow(static_cast<std::uint64_t>(std::sqrt(all))));
@@ -205,7 +208,7 @@ LaunchRequest Defaults::complete(const Dim3& block) const {
   const Dim3 extent = data_extent(block);
   const std::uint64_t items = std::uint64_t{narrow(std::uint64_t{extent.x} * extent.y)} * extent.z;
 
-  if (!stated.grid && block.count() == 0) stated.grid = Dim3{};
+  if (!stated.grid && (block.count() == 0 || !ranks_.knows_its_block)) stated.grid = Dim3{};
   if (!stated.grid && ranks_.grid == 1)
     stated.grid = Dim3{blocks_to_cover(rank_ == 1 ? extent.x : items, block.count())};
   if (!stated.grid) {

@@ -33,6 +33,8 @@ class Defaults {
   struct Ranks {
     unsigned block = 1;
     unsigned grid = 1;
+    /// Otherwise it is written for a single block.
+    bool knows_its_block = false;
   };
 
   static Ranks ranks_of(const Module& module, const ptx::Kernel& kernel);

@@ -21,6 +21,8 @@ struct Diagnostic {
   /// 0 where the compiler gave none.
   std::uint32_t line = 0;
   std::string message;
+
+  friend bool operator==(const Diagnostic&, const Diagnostic&) = default;
 };
 
 class CompileError : public InputError {

@@ -10,8 +10,15 @@ CompilerOutput run_nvcc(const Unit& unit, const Target& target, const std::stop_
   const TemporaryFolder folder;
   for (const auto& [name, text] : unit.staged()) folder.write(name, text);
 
-  std::vector<std::string> arguments{"nvcc",     "-ptx", Unit::entry_name,    "-o",
-                                     "unit.ptx", "-w",   "--extended-lambda", "--expt-relaxed-constexpr"};
+  std::vector<std::string> arguments{"nvcc",
+                                     "-ptx",
+                                     Unit::entry_name,
+                                     "-o",
+                                     "unit.ptx",
+                                     "-w",
+                                     "-Xcudafe=--error_limit=2000",
+                                     "--extended-lambda",
+                                     "--expt-relaxed-constexpr"};
   arguments.push_back(fmt::format("-arch=sm_{}", target.architecture));
   arguments.emplace_back(target.purpose == Purpose::optimised ? "-lineinfo" : "-G");
   arguments.emplace_back(unit.needs_cpp20 ? "-std=c++20" : "-std=c++17");

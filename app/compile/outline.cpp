@@ -76,14 +76,13 @@ std::vector<KernelTemplate::Parameter> template_parameters(Tokens list) {
 
 /// Where the name is, if `head` starts a function.
 std::optional<std::size_t> function_name(Tokens head) {
+  static const Words attributes{"__attribute__", "__launch_bounds__", "__maxnreg__", "__cluster_dims__",
+                                "__align__",     "alignas",           "__declspec"};
   for (std::size_t i = 0; i < head.size(); ++i) {
     if (head[i] == "operator") return i;
     if (head[i] == "=") return std::nullopt;
     if (head[i] != "(" || i == 0) continue;
-    const std::string_view word = head[i - 1].text;
-    const bool is_attribute =
-        (word.starts_with("__") && word.ends_with("__")) || word == "alignas" || word == "__declspec";
-    if (!is_attribute) return i - 1;
+    if (!attributes.contains(head[i - 1].text)) return i - 1;
     i = closing(head, i);
   }
   return std::nullopt;

@@ -186,8 +186,7 @@ bool Rescue::mend(const std::vector<Diagnostic>& errors) {
     // A slip of syntax is the user's to fix, and puts our outline of the file in doubt.
     if (missing_headers_.empty() && errors[0].message.starts_with("expected")) return false;
   }
-  if (std::ranges::any_of(errors, [&](const Diagnostic& error) { return is_in_device_code(unit_, error); }))
-    return false;
+  // Errors in device code may only follow from those in host code, so we go on for as long as there are the latter.
   while (++dropping_rounds_ <= max_dropping_rounds) {
     if (try_all(&Rescue::drop_host_code)) return true;
     if (dropping_rounds_ > statement_rounds) break;
@@ -217,7 +216,8 @@ std::vector<std::string> Rescue::assumptions(std::string_view ptx) const {
 std::vector<Diagnostic> Rescue::explain(std::vector<Diagnostic> errors) const {
   const auto in_device_code = [&](const Diagnostic& error) { return is_in_device_code(unit_, error); };
   // Errors that follow from what we left out would mislead.
-  if (!first_errors_.empty()) errors = first_errors_;
+  const auto was_there = [&](const Diagnostic& error) { return std::ranges::count(first_errors_, error) > 0; };
+  if (!first_errors_.empty() && !std::ranges::all_of(errors, was_there)) errors = first_errors_;
   std::ranges::stable_partition(errors, in_device_code);
   const bool may_be_the_cause = mentions(errors[0], "undefined") || mentions(errors[0], "name");
   auto place = may_be_the_cause ? errors.begin() : errors.end();
