@@ -34,6 +34,7 @@ inline constexpr auto count_names = std::to_array<std::pair<std::string_view, st
     {"global_store_sectors", &Counts::global_store_sectors},
     {"global_lane_bytes", &Counts::global_lane_bytes},
     {"atomic_requests", &Counts::atomic_requests},
+    {"atomic_passes", &Counts::atomic_passes},
     {"local_requests", &Counts::local_requests},
     {"constant_requests", &Counts::constant_requests},
     {"constant_passes", &Counts::constant_passes},

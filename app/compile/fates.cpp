@@ -181,7 +181,8 @@ class Mapper {
   /// A load can also fetch early what a later, conditional one would.
   bool can_absorb(const Site& site, const Site& other) const {
     if (other.access.kind != site.access.kind) return false;
-    return other.stretch == site.stretch || (site.is_load() && site.at < other.at && is_unexplained(other) && dominates(site.at, other.at));
+    return other.stretch == site.stretch ||
+           (site.is_load() && site.at < other.at && is_unexplained(other) && dominates(site.at, other.at));
   }
 
   /// Chooses the window around the site that takes in the most accesses that have no machine instruction and none
@@ -195,8 +196,8 @@ class Mapper {
       bool is_alone = true;
       for (const Site& other : others) {
         const std::int64_t distance = other.distance_from(site);
-        if (distance == 0 ||
-            distance < offset || distance + other.access.bytes > offset + bytes || !can_absorb(site, other))
+        if (distance == 0 || distance < offset || distance + other.access.bytes > offset + bytes ||
+            !can_absorb(site, other))
           continue;
         const auto gap = [&](const Site* s) { return std::abs(std::int64_t{s->at} - site.at); };
         const Site*& slot = nearest[distance];
