@@ -42,7 +42,7 @@ std::string read_file(const fs::path& path, std::uint64_t limit_bytes) {
   return bytes;
 }
 
-void write_file_atomically(const fs::path& path, std::string_view bytes) {
+void write_file_atomically(const fs::path& path, std::string_view bytes, bool wait_for_disk) {
   std::error_code ignored;
   const fs::file_status old = fs::status(path, ignored);
   if (fs::is_other(old)) {  // A pipe or device, such as /dev/stdout, cannot be replaced.
@@ -55,7 +55,8 @@ void write_file_atomically(const fs::path& path, std::string_view bytes) {
   const fs::path draft = target.parent_path() / fmt::format(".warpscope-{}-{}.tmp", getpid(), serial++);
   const File file(std::fopen(draft.c_str(), "wbxe"));
   if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
-  if (write_all(file, bytes) && fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), target.c_str()) == 0)
+  if (write_all(file, bytes) && (!wait_for_disk || fsync(fileno(file.get())) == 0) &&
+      std::rename(draft.c_str(), target.c_str()) == 0)
     return;
   const std::string reason = last_error();
   fs::remove(draft, ignored);

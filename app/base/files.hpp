@@ -11,8 +11,8 @@ namespace warpscope {
 std::string read_file(const std::filesystem::path& path, std::uint64_t limit_bytes);
 
 /// Replaces the file in one step, keeping its permissions and any link to it. On failure it throws InputError and
-/// the old file is whole.
-void write_file_atomically(const std::filesystem::path& path, std::string_view bytes);
+/// the old file is whole. Only what can be made again should skip the wait for the disk.
+void write_file_atomically(const std::filesystem::path& path, std::string_view bytes, bool wait_for_disk = true);
 
 /// A new private folder, removed with its contents on destruction.
 class TemporaryFolder {

@@ -73,7 +73,7 @@ void CacheEntry::store(const std::vector<std::string>& parts) const {
   for (const std::string& part : parts) append_part(bytes, part);
   try {
     fs::create_directories(file_.parent_path());
-    write_file_atomically(file_, hash_of(bytes) + bytes);
+    write_file_atomically(file_, hash_of(bytes) + bytes, /*wait_for_disk=*/false);
     // Looking through the folder is slow, so only one entry in 16 does.
     if (file_.native().back() == '0') remove_oldest(file_.parent_path());
   } catch (const std::runtime_error&) {
