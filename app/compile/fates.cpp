@@ -111,12 +111,12 @@ class Mapper {
     for (std::uint32_t at = 0; at < kernel_.code.size(); ++at) {
       const Instruction& branch = kernel_.code[at];
       if (!ptx::is_conditional_branch(branch)) continue;
-      // The jump may be credited to the branch, or to the jump or return that follows either way from it.
+      // The jump may be credited to the branch, to a jump or return just after it, or to the end of its first arm.
       const std::uint32_t target = branch.operands[0].id;
       const auto jumps = [&](std::uint32_t i) {
         return (i == at || !ptx::is_conditional_branch(kernel_.code[i])) && line_of(i).has_conditional_jump;
       };
-      if (jumps(at) || jumps(at + 1) || jumps(target)) continue;
+      if (jumps(at) || jumps(at + 1) || jumps(target) || (target > at && jumps(target - 1))) continue;
       const auto left_code = [&](std::uint32_t i) { return lines_.contains(kernel_.code[i].ptx_line); };
       const bool has_arms = target > at && (kernel_.code[at + 1].opcode == Opcode::bra ||
                                             std::ranges::any_of(std::views::iota(at + 1, target), left_code));
