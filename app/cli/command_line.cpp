@@ -7,6 +7,7 @@
 #include <new>
 
 #include "cli/kernel_commands.hpp"
+#include "cli/window_commands.hpp"
 
 namespace warpscope::cli {
 
@@ -15,7 +16,8 @@ int run_command_line(int argc, char** argv) {
   app.set_version_flag("--version", "Warpscope " WARPSCOPE_VERSION);
   app.require_subcommand(0, 1);
 
-  Action action = [] { return static_cast<int>(ExitStatus::done); };
+  Action action;
+  add_window_commands(app, action);
   add_kernel_commands(app, action);
 
   try {

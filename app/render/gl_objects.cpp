@@ -33,12 +33,13 @@ void delete_object(GlKind kind, GLuint name) {
   }
 }
 
-GlProgram load_program(std::string_view vertex_file, std::string_view fragment_file) {
+GlProgram load_program(ShaderFiles vertex_files, ShaderFiles fragment_files) {
   GlProgram program;
   std::string log;
   std::array<char, 2048> text{};
-  for (const auto& [stage, file] : {std::pair{GL_VERTEX_SHADER, vertex_file}, {GL_FRAGMENT_SHADER, fragment_file}}) {
-    const std::string source = read_file(data_dir() / "shaders" / file, 1 << 20);
+  for (const auto& [stage, files] : {std::pair{GL_VERTEX_SHADER, vertex_files}, {GL_FRAGMENT_SHADER, fragment_files}}) {
+    std::string source;
+    for (const std::string_view file : files) source += read_file(data_dir() / "shaders" / file, 1 << 20);
     const char* start = source.c_str();
     const GLuint shader = glCreateShader(stage);
     glShaderSource(shader, 1, &start, nullptr);
@@ -53,14 +54,16 @@ GlProgram load_program(std::string_view vertex_file, std::string_view fragment_f
   glGetProgramiv(program.get(), GL_LINK_STATUS, &linked);
   if (linked == GL_FALSE) {
     glGetProgramInfoLog(program.get(), text.size(), nullptr, text.data());
-    throw InputError("this OpenGL driver cannot build {}: {}{}", fragment_file, log, text.data());
+    throw InputError("this OpenGL driver cannot build our shaders: {}{}", log, text.data());
   }
   return program;
 }
 
-RenderTarget::RenderTarget(Size size) : size_(size) {
+RenderTarget::RenderTarget(Size size, Format format) : size_(size) {
   glBindTexture(GL_TEXTURE_2D, texture_.get());
-  glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, size.width, size.height, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
+  const bool colors = format == Format::colors;
+  glTexImage2D(GL_TEXTURE_2D, 0, colors ? GL_RGBA8 : GL_RGBA32UI, size.width, size.height, 0,
+               colors ? GL_RGBA : GL_RGBA_INTEGER, colors ? GL_UNSIGNED_BYTE : GL_UNSIGNED_INT, nullptr);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
   const Binding binding(*this);

@@ -2,6 +2,7 @@
 
 #include <GL/glew.h>
 
+#include <initializer_list>
 #include <string_view>
 #include <utility>
 
@@ -37,13 +38,17 @@ using GlTexture = GlObject<GlKind::texture>;
 using GlVertexArray = GlObject<GlKind::vertex_array>;
 using GlProgram = GlObject<GlKind::program>;
 
-/// Builds two files of shaders/ into a program.
-GlProgram load_program(std::string_view vertex_file, std::string_view fragment_file);
+/// Builds files of shaders/ into a program. Those of one stage are joined in order.
+using ShaderFiles = std::initializer_list<std::string_view>;
+GlProgram load_program(ShaderFiles vertex_files, ShaderFiles fragment_files);
 
 /// A texture to draw into.
 class RenderTarget {
  public:
-  explicit RenderTarget(Size size);
+  /// Four bytes, or four 32-bit integers, for each pixel.
+  enum class Format { colors, integers };
+
+  explicit RenderTarget(Size size, Format format = Format::colors);
 
   /// Directs drawing here, over the whole texture, until it is destroyed.
   class Binding {

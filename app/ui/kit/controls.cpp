@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <imgui_internal.h>
 
 #include <algorithm>
 #include <cmath>
@@ -84,6 +85,8 @@ bool draw_segments(std::string_view id, std::size_t& chosen, std::span<const std
 void mark_item(std::string_view name) {
   if (ImGui::IsItemVisible()) Gui::current().mark(name, {ImGui::GetItemRectMin(), ImGui::GetItemRectMax()});
 }
+
+bool key_is_free(ImGuiKey key) { return ImGui::TestKeyOwner(key, ImGuiKeyOwner_NoOwner); }
 
 void same_line_if_fits(float width, float gap) {
   ImGui::SameLine(0, gap);

@@ -60,6 +60,10 @@ void legend(std::span<const LegendEntry> entries) {
     const Rect box{at - ImVec2(0, px(6)), at + ImVec2(px(12), px(6))};
     if (entry.swatch == Swatch::filled) {
       draw.AddRectFilled(box.min, box.max, entry.color, px(2));
+    } else if (entry.swatch == Swatch::dot) {
+      draw.AddCircleFilled(box.center(), px(4), entry.color);
+    } else if (entry.swatch == Swatch::triangle) {
+      draw.AddTriangleFilled({box.center().x, box.min.y + px(1)}, box.max, {box.min.x, box.max.y}, entry.color);
     } else {
       if (entry.swatch == Swatch::hatched) draw_hatch(box, entry.color);
       draw.AddRect(box.min, box.max, entry.color, px(2), 0, entry.swatch == Swatch::outlined ? px(2) : px(1));

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <imgui_internal.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,14 +9,36 @@
 namespace warpscope::ui {
 namespace {
 
+float line_step() { return std::round(ImGui::GetFontSize() * 1.2F); }
+
+/// Breaks only at spaces, where ImGui would also break inside "1,024" and "block.x". A word that is too long is cut.
+std::vector<std::string_view> wrap(std::string_view words, float width) {
+  std::vector<std::string_view> lines;
+  while (!words.empty()) {
+    std::string_view line = words.substr(0, words.find('\n'));
+    const char* end = line.data();
+    if (!line.empty()) ImGui::GetFont()->CalcTextSizeA(ImGui::GetFontSize(), std::max(width, 2 * ImGui::GetFontSize()), 0, &line.front(), &line.back() + 1, &end);
+    const auto fits = std::max<std::size_t>(end - line.data(), 1);
+    const std::size_t space = line.rfind(' ', fits);
+    if (fits < line.size()) line = line.substr(0, space != std::string_view::npos ? space : fits);
+    lines.push_back(line);
+    words.remove_prefix(line.size());
+    if (words.starts_with(' ') || words.starts_with('\n')) words.remove_prefix(1);
+  }
+  return lines;
+}
+
 ImVec2 wrapped_size(std::string_view words, float width) {
-  return ImGui::CalcTextSize(words.data(), words.data() + words.size(), false, std::max(width, 1.F));
+  ImVec2 size(0, ImGui::GetFontSize() - line_step());
+  for (const std::string_view line : wrap(words, width)) size = {std::max(size.x, text_size(line).x), size.y + line_step()};
+  return {size.x, std::max(size.y, ImGui::GetFontSize())};
 }
 
 void draw_wrapped(ImVec2 at, std::string_view words, ImU32 color, float width) {
-  if (words.empty()) return;
-  ImGui::GetWindowDrawList()->AddText(nullptr, 0, at, color, words.data(), words.data() + words.size(),
-                                      std::max(width, 1.F));
+  for (const std::string_view line : wrap(words, width)) {
+    draw_text(at, line, color);
+    at.y += line_step();
+  }
 }
 
 }  // namespace
@@ -26,10 +49,11 @@ void text(std::string_view words, Tone tone) {
   ImGui::PopStyleColor();
 }
 
-void paragraph(std::string_view words, Tone tone) {
-  ImGui::PushTextWrapPos(0);
-  text(words, tone);
-  ImGui::PopTextWrapPos();
+void paragraph(std::string_view words, Tone tone, float width) {
+  if (width == 0) width = ImGui::GetContentRegionAvail().x;
+  const float baseline = ImGui::GetCurrentWindow()->DC.CurrLineTextBaseOffset;
+  draw_wrapped(ImGui::GetCursorScreenPos() + ImVec2(0, baseline), words, ImGui::GetColorU32(colors().of(tone)), width);
+  ImGui::Dummy(wrapped_size(words, width) + ImVec2(0, baseline + px(1)));
 }
 
 void section(std::string_view title) {
@@ -87,9 +111,7 @@ void hint(std::string_view words) {
   if (!ImGui::BeginTooltip()) return;
   {
     const ScopedFont font(Face::regular, 14);
-    ImGui::PushTextWrapPos(px(380));
-    text(words);
-    ImGui::PopTextWrapPos();
+    paragraph(words, Tone::plain, px(380));
   }
   ImGui::EndTooltip();
 }

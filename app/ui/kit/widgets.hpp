@@ -18,8 +18,8 @@ namespace warpscope::ui {
 
 /// One line.
 void text(std::string_view words, Tone tone = Tone::plain);
-/// Wrapped at the panel's edge.
-void paragraph(std::string_view words, Tone tone = Tone::plain);
+/// Wrapped at `width`, by default at the panel's edge.
+void paragraph(std::string_view words, Tone tone = Tone::plain, float width = 0);
 /// A small heading over a group of controls or facts.
 void section(std::string_view title);
 /// The sentence that says what a picture means right now, behind a bar in the tone's colour.
@@ -89,12 +89,14 @@ bool button(std::string_view label, bool primary = false);
 void row_label(std::string_view label);
 /// Names the last item for Gui::marks.
 void mark_item(std::string_view name);
+/// False while a control, such as a slider under the pointer, uses the key.
+bool key_is_free(ImGuiKey key);
 /// Keeps the next item, `width` wide, on this line if it fits.
 void same_line_if_fits(float width, float gap = -1);
 
 // Legends and drawing.
 
-enum class Swatch : std::uint8_t { filled, hatched, outlined, ramp };
+enum class Swatch : std::uint8_t { filled, hatched, outlined, ramp, dot, triangle };
 
 struct LegendEntry {
   std::string label;

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "analyzer/analyzer.hpp"
+#include "ptx/types.hpp"
+
+namespace warpscope::lessons {
+
+enum class View : std::uint8_t { grid, divergence, banks, memory, occupancy, timeline, sweep };
+
+/// What colours the Grid view.
+enum class Coloring : std::uint8_t { value, pixels, block, warp, lane, writes, reads, divergence, sm, time };
+
+/// What the user has pointed at. Each view picks the most telling step that fits whatever is left open.
+struct Selection {
+  std::uint64_t block = 0;
+  std::optional<std::uint32_t> warp;
+  std::optional<std::uint32_t> lane;
+  std::optional<ptx::Location> line;
+  /// Indexes BlockLog::steps.
+  std::optional<std::uint32_t> step;
+
+  friend bool operator==(const Selection&, const Selection&) = default;
+};
+
+/// Text by name. In any value, `{formula}` follows the setup's other numbers; see fill_in.
+using Values = std::map<std::string, std::string>;
+
+/// Everything that the user has chosen: what a lesson starts from, and what a setup file keeps.
+struct Setup {
+  /// The lesson that it came from, if any.
+  std::string lesson;
+  /// Its kernel and defines may hold formulas. No file means no kernel, as in a lesson about streams.
+  SourceRequest source;
+  /// grid.x to block.z, shared, and the Grid view's row_length and columns. What is missing gets a default.
+  Values launch;
+  /// Formulas that entries of `launch` go back to when their lock is switched on.
+  Values locks;
+  Values arguments;
+  /// Numbers that exist only for formulas.
+  Values variables;
+  std::string show;
+  std::string device;
+
+  /// A trace file, or else the parameters of an experiment.
+  std::filesystem::path trace;
+  Values timeline;
+
+  View view = View::grid;
+  Coloring coloring = Coloring::value;
+  Selection selection;
+
+  /// Changes one value, as `--set NAME=VALUE` does. NAME is an argument, define or variable of the setup; an entry of
+  /// `launch`; grid, block, kernel, show, device, color or as_written; `define.NAME` or `arg.NAME`. Anything else
+  /// becomes an argument, or a timeline parameter where the timeline is the view. Throws InputError.
+  void set(const std::string& name, const std::string& value);
+  /// The text under one of those names, with its formulas.
+  std::optional<std::string> get(const std::string& name) const;
+  /// The same as a number; also `threads_per_block`. Throws InputError for a bad formula.
+  std::optional<double> number(const std::string& name) const;
+
+  /// With every formula worked out. Throws InputError.
+  AnalysisRequest request() const;
+  /// Takes over all that `request` states, except its file.
+  void adopt(const AnalysisRequest& request);
+  void set_shape(std::string_view which, const Dim3& size);
+
+  friend bool operator==(const Setup&, const Setup&) = default;
+};
+
+/// A path with no links or dots, as a Module names its sources. Every path in a Setup has this form.
+std::filesystem::path real_path(const std::filesystem::path& path);
+/// Where the lessons' own source files are. Nothing there is ever written.
+std::filesystem::path shipped_sources();
+
+/// The `warpscope analyze` command for a request, quoted for a POSIX shell.
+std::string command_line(const AnalysisRequest& request);
+
+}  // namespace warpscope::lessons

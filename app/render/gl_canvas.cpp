@@ -1,0 +1,67 @@
+#include "render/gl_canvas.hpp"
+
+#include <cuda_gl_interop.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "gpu/cuda_call.hpp"
+
+namespace warpscope::render {
+namespace {
+
+bool opengl_is_on_cuda_device() {
+  int device = 0;
+  unsigned count = 0;
+  std::array<int, 16> drawing{};
+  return cudaGetDevice(&device) == cudaSuccess &&
+         cudaGLGetDevices(&count, drawing.data(), drawing.size(), cudaGLDeviceListAll) == cudaSuccess &&
+         std::count(drawing.begin(), drawing.begin() + count, device) > 0;
+}
+
+}  // namespace
+
+GlCanvas::GlCanvas(bool allow_interop) : copy_reason_(allow_interop ? "" : "interop is switched off") {}
+
+void GlCanvas::choose_set(const PerPlane<std::size_t>& bytes) {
+  filling_.reset();
+  const auto is_free = [](const std::shared_ptr<PlaneSet>& set) { return set.use_count() == 1; };
+  std::erase_if(sets_, [&](const auto& set) { return is_free(set) && set->bytes() != bytes; });
+  const auto found =
+      std::ranges::find_if(sets_, [&](const auto& set) { return is_free(set) && set->bytes() == bytes; });
+  filling_ = found != sets_.end() ? *found : sets_.emplace_back(std::make_shared<PlaneSet>(bytes));
+  filling_->wait_for_readers();
+}
+
+std::optional<Canvas::Planes<void*>> GlCanvas::map(const Planes<std::size_t>& bytes) {
+  if (copy_reason_.empty() && !stream_ && !opengl_is_on_cuda_device()) {
+    cudaGetLastError();
+    const std::string_view renderer = reinterpret_cast<const char*>(glGetString(GL_RENDERER));
+    copy_reason_ = fmt::format("OpenGL runs on {}", renderer.substr(0, renderer.find(" (")));
+  }
+  if (!copy_reason_.empty()) return std::nullopt;
+  try {
+    if (!stream_) stream_ = gpu::make_stream();
+    choose_set({bytes.values, bytes.writers, bytes.touches});
+    const PerPlane<void*> pointers = filling_->map(stream_.get());
+    return Planes<void*>{pointers[0], pointers[1], pointers[2]};
+  } catch (const gpu::CudaError& error) {
+    cudaGetLastError();
+    // A smaller buffer may fit next time; anything else would fail again.
+    if (error.code() != cudaErrorMemoryAllocation) {
+      copy_reason_ = fmt::format("interop failed with {}", cudaGetErrorName(error.code()));
+    }
+    return std::nullopt;
+  }
+}
+
+void GlCanvas::unmap() noexcept { filling_->unmap(stream_.get()); }
+
+void GlCanvas::upload(const Planes<std::span<const std::byte>>& planes) {
+  choose_set({planes.values.size(), planes.writers.size(), planes.touches.size()});
+  filling_->upload({planes.values, planes.writers, planes.touches});
+}
+
+std::shared_ptr<const PlaneSet> GlCanvas::take() { return std::exchange(filling_, nullptr); }
+
+}  // namespace warpscope::render

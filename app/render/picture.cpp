@@ -1,0 +1,87 @@
+#include "render/picture.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <vector>
+
+namespace warpscope::render {
+namespace {
+
+/// One pixel of summary.frag's output.
+struct ChunkSummary {
+  float lowest;
+  float highest;
+  std::uint16_t untouched;
+  std::uint16_t touched_again;
+  std::uint32_t misfits : 3;
+  std::uint32_t most_touches : 29;
+};
+
+}  // namespace
+
+PlaneShader::PlaneShader(std::string_view fragment_file)
+    : program_(load_program({"cover.vert"}, {"planes.glsl", fragment_file})) {}
+
+void PlaneShader::use(const PlaneSet& planes, const Layout& layout) const {
+  glUseProgram(program_.get());
+  planes.bind();
+  glUniform1i(uniform("values"), 0);
+  glUniform1i(uniform("writers"), 1);
+  glUniform1i(uniform("touches"), 2);
+  glUniform1i(uniform("element_type"), static_cast<GLint>(layout.type));
+  glUniform1ui(uniform("elements"), static_cast<GLuint>(planes.drawable_elements()));
+  glUniform1ui(uniform("columns"), layout.columns);
+  for (const auto& [name, size] : {std::pair{"shape", layout.shape}, {"grid", layout.grid}, {"block", layout.block}}) {
+    glUniform3ui(uniform(name), size.x, size.y, size.z);
+  }
+}
+
+void PlaneShader::cover_target() const {
+  glBindVertexArray(no_vertices_.get());
+  glDrawArrays(GL_TRIANGLES, 0, 3);
+}
+
+Summary Summarizer::summarize(const PlaneSet& planes, const Layout& layout) {
+  const Summary summary = reduce(planes, layout, true);
+  return summary.untouched == summary.elements ? reduce(planes, layout, false) : summary;
+}
+
+Summary Summarizer::reduce(const PlaneSet& planes, const Layout& layout, bool touched_only) {
+  const std::uint64_t elements = planes.drawable_elements();
+  // An odd length spreads the sampled elements over the columns.
+  const std::uint64_t chunk = std::max<std::uint64_t>(elements / (side * side) + 1, elements > 100'000 ? 64 : 8) | 1;
+  const int rows = std::max(1, static_cast<int>((elements + chunk * side - 1) / (chunk * side)));
+
+  const RenderTarget::Binding binding(target_);
+  glViewport(0, 0, side, rows);
+  shader_.use(planes, layout);
+  glUniform1ui(shader_.uniform("chunk"), static_cast<GLuint>(chunk));
+  glUniform1ui(shader_.uniform("side"), side);
+  glUniform1i(shader_.uniform("touched_only"), touched_only ? 1 : 0);
+  shader_.cover_target();
+  std::vector<ChunkSummary> chunks(static_cast<std::size_t>(side) * rows);
+  glReadPixels(0, 0, side, rows, GL_RGBA_INTEGER, GL_UNSIGNED_INT, chunks.data());
+
+  Summary summary{.elements = elements / layout.shape.x * layout.columns +
+                              std::min<std::uint64_t>(elements % layout.shape.x, layout.columns),
+                  .lowest = std::numeric_limits<float>::max(),
+                  .highest = std::numeric_limits<float>::lowest()};
+  unsigned misfits = 0;
+  for (const ChunkSummary& part : chunks) {
+    summary.lowest = std::min(summary.lowest, part.lowest);
+    summary.highest = std::max(summary.highest, part.highest);
+    summary.untouched += part.untouched;
+    summary.touched_again += part.touched_again;
+    summary.most_touches = std::max<std::uint32_t>(summary.most_touches, part.most_touches);
+    misfits |= part.misfits;
+  }
+  if (summary.lowest > summary.highest) summary.lowest = summary.highest = 0;
+  // The bits are in the order of Placement. One written element fits any pattern.
+  if (misfits != 7 && summary.elements - summary.untouched > 1) {
+    summary.placement = static_cast<Placement>(1 + std::countr_one(misfits));
+  }
+  return summary;
+}
+
+}  // namespace warpscope::render

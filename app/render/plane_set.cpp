@@ -1,0 +1,115 @@
+#include "render/plane_set.hpp"
+
+#include <cuda_gl_interop.h>
+
+#include <algorithm>
+#include <cassert>
+
+#include "base/error.hpp"
+#include "gpu/cuda_call.hpp"
+
+namespace warpscope::render {
+namespace {
+
+GLenum texel_format(std::size_t element_bytes) {
+  if (element_bytes == 1) return GL_R8UI;
+  if (element_bytes == 2) return GL_R16UI;
+  return element_bytes == 8 ? GL_RG32UI : GL_R32UI;
+}
+
+}  // namespace
+
+PlaneSet::PlaneSet(const PerPlane<std::size_t>& bytes) : bytes_(bytes) {
+  GLint limit = 0;
+  glGetIntegerv(GL_MAX_TEXTURE_BUFFER_SIZE, &limit);
+  drawable_elements_ = std::min<std::uint64_t>(elements(), limit);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    glBindBuffer(GL_TEXTURE_BUFFER, buffers_[i].get());
+    // CUDA cannot register an empty buffer.
+    glBufferData(GL_TEXTURE_BUFFER, static_cast<GLsizeiptr>(std::max<std::size_t>(bytes[i], 8)), nullptr,
+                 GL_DYNAMIC_DRAW);
+    if (glGetError() == GL_OUT_OF_MEMORY) {
+      throw InputError("OpenGL has no room to show a buffer of {} elements; show a smaller one", elements());
+    }
+    glBindTexture(GL_TEXTURE_BUFFER, textures_[i].get());
+    glTexBuffer(GL_TEXTURE_BUFFER, texel_format(bytes[i] / std::max<std::uint64_t>(elements(), 1)), buffers_[i].get());
+  }
+}
+
+PlaneSet::~PlaneSet() { glDeleteSync(last_read_); }
+
+void PlaneSet::upload(const PerPlane<std::span<const std::byte>>& contents) {
+  for (std::size_t i = 0; i < contents.size(); ++i) {
+    glBindBuffer(GL_TEXTURE_BUFFER, buffers_[i].get());
+    glBufferSubData(GL_TEXTURE_BUFFER, 0, static_cast<GLsizeiptr>(contents[i].size()), contents[i].data());
+  }
+}
+
+PerPlane<cudaGraphicsResource_t> PlaneSet::resources() const {
+  return {registrations_[0].get(), registrations_[1].get(), registrations_[2].get()};
+}
+
+PerPlane<void*> PlaneSet::map(cudaStream_t stream) {
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    if (registrations_[i]) continue;
+    cudaGraphicsResource_t resource = nullptr;
+    // Every run starts by overwriting all three.
+    gpu::check(cudaGraphicsGLRegisterBuffer(&resource, buffers_[i].get(), cudaGraphicsRegisterFlagsWriteDiscard));
+    registrations_[i].reset(resource);
+  }
+  PerPlane<cudaGraphicsResource_t> mapped = resources();
+  gpu::check(cudaGraphicsMapResources(static_cast<int>(mapped.size()), mapped.data(), stream));
+  PerPlane<void*> pointers{};
+  try {
+    std::size_t size = 0;
+    for (std::size_t i = 0; i < mapped.size(); ++i) {
+      gpu::check(cudaGraphicsResourceGetMappedPointer(&pointers[i], &size, mapped[i]));
+    }
+    gpu::check(cudaStreamSynchronize(stream));  // The engine works in a stream of its own.
+  } catch (const gpu::CudaError&) {
+    unmap(stream);
+    throw;
+  }
+  return pointers;
+}
+
+void PlaneSet::unmap(cudaStream_t stream) noexcept {
+  PerPlane<cudaGraphicsResource_t> mapped = resources();
+  cudaGraphicsUnmapResources(static_cast<int>(mapped.size()), mapped.data(), stream);
+}
+
+void PlaneSet::wait_for_readers() {
+  if (last_read_ == nullptr) return;
+  constexpr GLuint64 second_ns = 1'000'000'000;
+  glClientWaitSync(last_read_, 0, second_ns);
+  glDeleteSync(std::exchange(last_read_, nullptr));
+}
+
+void PlaneSet::bind() const {
+  for (int unit = static_cast<int>(textures_.size()) - 1; unit >= 0; --unit) {
+    glActiveTexture(GL_TEXTURE0 + unit);
+    glBindTexture(GL_TEXTURE_BUFFER, textures_[unit].get());
+  }
+}
+
+void PlaneSet::fence() const {
+  glDeleteSync(std::exchange(last_read_, glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0)));
+  glFlush();  // Another context cannot wait for a fence that has not been sent.
+}
+
+void PlaneSet::read(Plane plane, std::uint64_t first_element, std::span<std::byte> out) const {
+  const auto index = static_cast<std::size_t>(plane);
+  const std::uint64_t offset = first_element * (bytes_[index] / elements());
+  assert(offset + out.size() <= bytes_[index]);
+  // Reading a buffer directly can make the driver move all of it to host memory.
+  const GlBuffer staging;
+  const auto size = static_cast<GLsizeiptr>(out.size());
+  glBindBuffer(GL_COPY_WRITE_BUFFER, staging.get());
+  glBufferData(GL_COPY_WRITE_BUFFER, size, nullptr, GL_STREAM_READ);
+  glBindBuffer(GL_COPY_READ_BUFFER, buffers_[index].get());
+  glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, static_cast<GLintptr>(offset), 0, size);
+  glGetBufferSubData(GL_COPY_WRITE_BUFFER, 0, size, out.data());
+  glBindBuffer(GL_COPY_READ_BUFFER, 0);
+}
+
+}  // namespace warpscope::render

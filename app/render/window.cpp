@@ -1,0 +1,110 @@
+#include "render/window.hpp"
+
+#include <GLFW/glfw3.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace warpscope::render {
+namespace {
+
+std::string last_error() {
+  const char* description = nullptr;
+  glfwGetError(&description);
+  return description != nullptr ? description : "no reason given";
+}
+
+void ask_for_core_profile() {
+  glfwDefaultWindowHints();
+  glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
+  glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);
+  glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
+  glfwWindowHint(GLFW_DEPTH_BITS, 0);
+  glfwWindowHint(GLFW_STENCIL_BITS, 0);
+  glfwWindowHint(GLFW_ALPHA_BITS, 0);
+}
+
+/// GLFW has no context without a window, so a worker's belongs to a hidden one.
+class HiddenContext final : public Context {
+ public:
+  explicit HiddenContext(GLFWwindow* shared) {
+    ask_for_core_profile();
+    glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
+    handle_ = glfwCreateWindow(1, 1, "", nullptr, shared);
+    if (handle_ == nullptr) throw InputError("cannot share the window's OpenGL context: {}", last_error());
+  }
+  ~HiddenContext() override { glfwDestroyWindow(handle_); }
+
+  void make_current() override { glfwMakeContextCurrent(handle_); }
+  void release() override { glfwMakeContextCurrent(nullptr); }
+  std::unique_ptr<Context> share() override { return std::make_unique<HiddenContext>(handle_); }
+
+ private:
+  GLFWwindow* handle_ = nullptr;
+};
+
+Size fitted_to_screen(Size size) {
+  GLFWmonitor* monitor = glfwGetPrimaryMonitor();
+  if (monitor == nullptr) return size;
+  Size room;
+  float scale = 1;
+  glfwGetMonitorWorkarea(monitor, nullptr, nullptr, &room.width, &room.height);
+  if (glfwGetPlatform() == GLFW_PLATFORM_X11) glfwGetMonitorContentScale(monitor, &scale, nullptr);
+  if (room.width <= 0 || room.height <= 0 || scale <= 0) return size;
+  return {std::min(size.width, static_cast<int>(room.width / scale)),
+          std::min(size.height, static_cast<int>(room.height / scale))};
+}
+
+}  // namespace
+
+Window::Window(const std::string& title, Size size) {
+  if (glfwInit() == GLFW_FALSE) {
+    throw InputError("cannot open a window ({}); with no display, use --screenshot OUT.png or `warpscope analyze`",
+                     last_error());
+  }
+  try {
+    ask_for_core_profile();
+    glfwWindowHint(GLFW_SCALE_TO_MONITOR, GLFW_TRUE);
+    glfwWindowHintString(GLFW_X11_CLASS_NAME, "warpscope");
+    glfwWindowHintString(GLFW_X11_INSTANCE_NAME, "warpscope");
+    glfwWindowHintString(GLFW_WAYLAND_APP_ID, "warpscope");
+    size = fitted_to_screen(size);
+    handle_ = glfwCreateWindow(size.width, size.height, title.c_str(), nullptr, nullptr);
+    if (handle_ == nullptr) {
+      throw InputError("the window needs OpenGL 3.3 ({}); update the graphics driver, or set LIBGL_ALWAYS_SOFTWARE=1",
+                       last_error());
+    }
+    glfwSetWindowSizeLimits(handle_, 800, 500, GLFW_DONT_CARE, GLFW_DONT_CARE);
+    glfwMakeContextCurrent(handle_);
+    glfwSwapInterval(1);
+    load_functions();
+  } catch (...) {
+    glfwTerminate();
+    throw;
+  }
+}
+
+Window::~Window() { glfwTerminate(); }
+
+void Window::make_current() { glfwMakeContextCurrent(handle_); }
+
+void Window::release() { glfwMakeContextCurrent(nullptr); }
+
+std::unique_ptr<Context> Window::share() { return std::make_unique<HiddenContext>(handle_); }
+
+Size Window::framebuffer_size() const {
+  Size size;
+  glfwGetFramebufferSize(handle_, &size.width, &size.height);
+  return size;
+}
+
+float Window::scale() const {
+  // Wayland scales the framebuffer and leaves the coordinates alone.
+  if (glfwGetPlatform() == GLFW_PLATFORM_WAYLAND) return 1;
+  float scale = 1;
+  glfwGetWindowContentScale(handle_, &scale, nullptr);
+  return std::clamp(scale, 1.F, 4.F);
+}
+
+}  // namespace warpscope::render

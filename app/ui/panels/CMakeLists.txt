@@ -1,0 +1,1 @@
+warpscope_library(ui_panels warpscope_ui_views)

@@ -1,0 +1,286 @@
+#include "ui/panels/source_panel.hpp"
+
+#include <imgui_internal.h>
+#include <imgui_stdlib.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "lessons/formula.hpp"
+#include "ui/views/scene.hpp"
+
+namespace warpscope::ui {
+
+struct SourcePanel::Marks {
+  std::optional<std::uint32_t> file_number;
+  /// The selected line, or else that of the step in focus, in whichever file.
+  std::optional<ptx::Location> selected;
+  /// By line: the metric, and how hot that is from 0 to 1.
+  std::map<std::uint32_t, std::pair<double, double>> heat;
+  std::map<std::uint32_t, std::pair<std::string, Tone>> remarks;
+};
+
+namespace {
+
+float gutter_width() { return px(78); }
+
+std::string brief(double value) {
+  for (const auto& [size, letter] : {std::pair{1e12, 'T'}, {1e9, 'G'}, {1e6, 'M'}, {1e3, 'k'}}) {
+    if (value >= size * (letter == 'k' ? 10 : 0.9995)) return fmt::format("{:.3g}{}", value / size, letter);
+  }
+  return value >= 100 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
+}
+
+std::string_view metric_for(View view) {
+  if (view == View::divergence) return "lane_efficiency";
+  if (view == View::banks) return "passes_per_request";
+  return view == View::memory ? "sectors_per_request" : "instructions";
+}
+
+}  // namespace
+
+const lessons::Measure& SourcePanel::metric() const {
+  return metric_ ? lessons::measures()[*metric_] : lessons::measure(metric_for(session_.setup.view));
+}
+
+SourcePanel::Marks SourcePanel::gather_marks() {
+  Marks marks{.selected = session_.setup.selection.line};
+  const Result* result = session_.result().get();
+  const std::optional<Failure>& failure = session_.failure();
+  std::optional<std::pair<std::filesystem::path, std::uint32_t>> wanted;
+  if (result != nullptr) {
+    const auto& sources = result->analysis.program->sources;
+    if (const auto focus = session_.focus(); focus && !marks.selected)
+      marks.selected = result->instruction_at(*focus).source;
+    const auto source = marks.selected ? sources.find(marks.selected->file) : sources.end();
+    wanted = source != sources.end() && !source->second.text.empty() && marks.selected->line > 0
+                 ? std::pair(source->second.path, marks.selected->line)
+                 : std::pair(result->analysis.signature.file.empty() ? file_ : result->analysis.signature.file,
+                             result->analysis.signature.line);
+  }
+  if (failure && !failure->diagnostics.empty() && failure->diagnostics[0].line > 0)
+    wanted = {failure->diagnostics[0].file, failure->diagnostics[0].line};
+  if (std::exchange(followed_, wanted) != wanted && wanted && !editing_) {
+    const float top = wanted->second * px(code_size);
+    const float room = ImGui::GetContentRegionAvail().y - ImGui::GetFrameHeightWithSpacing();
+    if (std::exchange(file_, wanted->first) != file_ || top < scroll_ + px(code_size) || top > scroll_ + room - px(12))
+      wanted_scroll_ = std::max(0.F, top - room * 0.7F);
+  }
+
+  if (result != nullptr) {
+    for (const auto& [number, source] : result->analysis.program->sources) {
+      if (source.path == file_) marks.file_number = number;
+    }
+    // A share is hot when it is low; a ratio, when it is far from 1; a count, when it is the largest.
+    const bool is_share = metric().better == lessons::Measure::Better::higher;
+    const bool is_ratio = metric().name.ends_with("per_request");
+    double most = 1;
+    for (const auto& [line, counts] : result->lines) most = std::max(most, metric().of(counts));
+    for (const auto& [line, counts] : result->lines) {
+      const double value = metric().of(counts);
+      if (line.file != marks.file_number || value == 0) continue;
+      marks.heat[line.line] = {value, is_share ? 1 - value / 100 : is_ratio ? std::log2(value) / 5 : value / most};
+    }
+    for (const IntegerDefine& define : result->analysis.module->defines) {
+      const auto given = result->job.source.defines.find(define.name);
+      if (define.file != file_ || given == result->job.source.defines.end() ||
+          given->second == fmt::to_string(define.value))
+        continue;
+      marks.remarks[define.line] = {"← now " + given->second, Tone::warning};
+    }
+    for (const Finding& finding : result->profile().findings) {
+      if (finding.severity == Severity::error && finding.source.file == marks.file_number)
+        marks.remarks[finding.source.line] = {spaced(magic_enum::enum_name(finding.kind)), Tone::bad};
+    }
+  }
+  for (std::size_t i = failure ? failure->diagnostics.size() : 0; i-- > 0;) {
+    const Diagnostic& diagnostic = failure->diagnostics[i];
+    if (diagnostic.file == file_)
+      marks.remarks[diagnostic.line] = {diagnostic.message.substr(0, diagnostic.message.find('\n')), Tone::bad};
+  }
+  return marks;
+}
+
+void SourcePanel::save() {
+  Documents::Edits& edits = session_.setup.source.edits;
+  session_.attempt([&] {
+    while (!edits.empty()) {
+      const std::filesystem::path file = edits.begin()->first;
+      const bool same_encoding = session_.documents().save(file, edits);
+      session_.notify(fmt::format("Saved {}{}", file.string(), same_encoding ? "" : ", now as UTF-8"), Tone::good);
+    }
+  });
+}
+
+void SourcePanel::draw_header() {
+  Documents::Edits& edits = session_.setup.source.edits;
+  const bool roomy = ImGui::GetContentRegionAvail().x > px(540);
+  ImGui::AlignTextToFramePadding();
+  {
+    const ScopedFont font(Face::bold);
+    Gui::current().cover(file_.string());
+    text(fitted(file_.filename().string(), px(roomy ? 130 : 90)) + (edits.contains(file_) ? " •" : ""));
+  }
+  hint(file_.string());
+  ImGui::SameLine(0, px(12));
+  if (toggle("edit", editing_)) {
+    takes_keyboard_ = editing_;
+    wanted_scroll_ = scroll_;
+  }
+  hint("Type here, or save from another editor: the picture follows either way.");
+  if (edits.contains(file_) && !Documents::is_shipped(file_)) {
+    ImGui::SameLine();
+    if (button("Save", true)) save();
+  }
+  if (edits.contains(file_)) {
+    ImGui::SameLine();
+    if (button("Revert")) session_.documents().edit(file_, session_.documents().text(file_, {}), edits);
+  }
+
+  const float both = px(112) + ImGui::GetStyle().ItemSpacing.x;
+  ImGui::SameLine();
+  const float width = std::min(px(160), ImGui::GetContentRegionAvail().x - both);
+  if (width < px(50)) return ImGui::NewLine();
+  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + ImGui::GetContentRegionAvail().x - both - width);
+  std::vector<std::string> labels;
+  for (const lessons::Measure& measure : lessons::measures()) labels.emplace_back(measure.label);
+  auto chosen = static_cast<std::size_t>(&metric() - lessons::measures().data());
+  if (dropdown("gutter", chosen, labels, width)) metric_ = chosen;
+  hint("What the gutter shows for each line, over the whole grid");
+  ImGui::SameLine();
+  dropdown("beside", beside_, std::array<std::string, 3>{"source only", "with PTX", "with SASS"}, px(112));
+  hint("Show the PTX, or the machine code (SASS), beside the source");
+}
+
+void SourcePanel::draw_conflict() {
+  Documents& documents = session_.documents();
+  if (!documents.is_contested(file_)) return;
+  ImGui::AlignTextToFramePadding();
+  text("The file on disk is not what you edited.", Tone::warning);
+  same_line_if_fits(px(200));
+  if (button("Keep mine")) documents.set_contested(file_, false);
+  ImGui::SameLine();
+  if (button("Take the disk's")) documents.edit(file_, documents.text(file_, {}), session_.setup.source.edits);
+}
+
+void SourcePanel::draw_gutter(const Marks& marks, std::size_t index, ImVec2 at) const {
+  const float height = ImGui::GetFontSize();
+  const ScopedFont font(Face::mono, 14);
+  if (const auto heat = marks.heat.find(index + 1); heat != marks.heat.end()) {
+    const auto [value, hotness] = heat->second;
+    ImGui::GetWindowDrawList()->AddRectFilled(
+        at + ImVec2(0, 1), at + ImVec2(px(42), height),
+        mix(colors().raised, category_color(1), static_cast<float>(0.75 * std::clamp(hotness, 0.0, 1.0))), px(2));
+    draw_text(at + ImVec2(px(39), height / 2), brief(value), hotness > 0.7 ? rgb(0x10141A) : colors().text, {1, 0.5F});
+  }
+  draw_text(at + ImVec2(gutter_width() - px(10), height / 2), fmt::to_string(index + 1), colors().comment, {1, 0.5F});
+}
+
+void SourcePanel::draw_line(const Marks& marks, ImDrawList& list, std::size_t index, ImVec2 at) const {
+  const Rect band{{list.GetClipRectMin().x, at.y}, {list.GetClipRectMax().x, at.y + ImGui::GetFontSize()}};
+  const auto remark = marks.remarks.find(index + 1);
+  if (marks.selected && marks.selected->file == marks.file_number && marks.selected->line == index + 1)
+    list.AddRectFilled(band.min, band.max, with_alpha(colors().accent, 0.18F));
+  if (remark != marks.remarks.end() && remark->second.second == Tone::bad)
+    list.AddRectFilled(band.min, band.max, with_alpha(colors().bad, 0.18F));
+  const float end = code_.draw(list, index, at);
+  if (remark == marks.remarks.end()) return;
+  const ScopedFont font(Face::bold, small_text);
+  const std::string words = fitted(remark->second.first, band.max.x - end - px(16));
+  list.AddText({std::round(end + px(12)), std::round(band.center().y - ImGui::GetFontSize() / 2)},
+               colors().of(remark->second.second), words.c_str());
+}
+
+void SourcePanel::draw_reader(const Marks& marks) {
+  const float height = ImGui::GetFontSize();
+  ImGui::SetNextWindowContentSize(
+      {std::min<std::size_t>(code_.longest_line(), 2000) * text_size(std::string(100, 'm')).x / 100, code_.size() * height});
+  if (wanted_scroll_) ImGui::SetNextWindowScroll({0, *std::exchange(wanted_scroll_, std::nullopt)});
+  ImGui::BeginChild("reader", {}, 0, ImGuiWindowFlags_HorizontalScrollbar);
+  scroll_ = ImGui::GetScrollY();
+  const ImVec2 origin = ImGui::GetCursorScreenPos();
+  const auto first = static_cast<std::size_t>(scroll_ / height);
+  for (std::size_t index = first; index < code_.size() && (index - first - 1.F) * height < ImGui::GetWindowHeight();
+       ++index) {
+    const ImVec2 at = origin + ImVec2(0, index * height);
+    draw_line(marks, *ImGui::GetWindowDrawList(), index, at);
+    const bool hovered = pointer_area(fmt::format("line/{}", index + 1).c_str(),
+                                      {at + ImVec2(ImGui::GetScrollX(), 0),
+                                       at + ImVec2(ImGui::GetScrollX() + ImGui::GetWindowWidth() - px(10), height)});
+    if (item_clicked() && marks.file_number)
+      session_.select_line({*marks.file_number, static_cast<std::uint32_t>(index + 1)});
+    if (hovered && marks.remarks.contains(index + 1)) hint(marks.remarks.at(index + 1).first);
+    if (hovered && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) {
+      editing_ = true;
+      wanted_scroll_ = scroll_;
+    }
+  }
+  ImGui::EndChild();
+}
+
+/// ImGui's own editor, with invisible text; the coloured lines are drawn over it.
+void SourcePanel::draw_editor(const Marks& marks) {
+  std::string text = session_.documents().text(file_, session_.setup.source.edits);
+  ImGui::PushStyleColor(ImGuiCol_Text, IM_COL32_BLACK_TRANS);
+  ImGui::PushStyleColor(ImGuiCol_FrameBg, with_alpha(colors().raised, 0.5F));
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, ImVec2(1, 0));
+  if (std::exchange(takes_keyboard_, false)) ImGui::SetKeyboardFocusHere();
+  const bool changed =
+      ImGui::InputTextMultiline("##editor", &text, {-FLT_MIN, -FLT_MIN}, ImGuiInputTextFlags_AllowTabInput);
+  ImGui::PopStyleVar();
+  ImGui::PopStyleColor(2);
+  mark_item("editor");
+  // Escape would undo everything since the editor took the keyboard.
+  if (changed && !ImGui::IsKeyPressed(ImGuiKey_Escape)) {
+    code_.assign(text);
+    session_.documents().edit(file_, std::move(text), session_.setup.source.edits);
+  }
+
+  const auto& children = ImGui::GetCurrentWindow()->DC.ChildWindows;
+  if (children.empty()) return;
+  ImGuiWindow& editor = *children.back();
+  if (wanted_scroll_) ImGui::SetScrollY(&editor, *std::exchange(wanted_scroll_, std::nullopt));
+  const ImGuiID id = ImGui::GetID("##editor");
+  const ImGuiInputTextState* state = ImGui::GetActiveID() == id ? ImGui::GetInputTextState(id) : nullptr;
+  const float height = ImGui::GetFontSize();
+  scroll_ = editor.Scroll.y;
+  const ImVec2 origin = editor.Pos + ImVec2(1 - (state != nullptr ? state->Scroll.x : 0), -scroll_);
+  editor.DrawList->PushClipRect(editor.InnerRect.Min, editor.InnerRect.Max);
+  const auto first = static_cast<std::size_t>(scroll_ / height);
+  for (std::size_t index = first; index < code_.size() && (index - first - 1.F) * height < editor.Size.y; ++index) {
+    draw_line(marks, *editor.DrawList, index, origin + ImVec2(0, index * height));
+  }
+  editor.DrawList->PopClipRect();
+}
+
+void SourcePanel::draw() {
+  const Marks marks = gather_marks();
+  draw_header();
+  draw_conflict();
+  code_.assign(session_.documents().text(file_, session_.setup.source.edits));
+  session_.wants_listing = beside_ == 2;
+
+  const bool two = beside_ > 0 && session_.result();
+  ImGui::BeginChild("code", {two ? ImGui::GetContentRegionAvail().x * 0.56F : 0, 0}, 0,
+                    ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+  {
+    const ScopedFont font(Face::mono, code_size);
+    const ImVec2 corner = ImGui::GetCursorScreenPos();
+    ImGui::SetCursorPosX(gutter_width());
+    editing_ ? draw_editor(marks) : draw_reader(marks);
+    const float height = ImGui::GetFontSize();
+    for (auto index = static_cast<std::size_t>(scroll_ / height);
+         index < code_.size() && index * height - scroll_ < ImGui::GetWindowHeight(); ++index) {
+      draw_gutter(marks, index, corner + ImVec2(0, index * height - scroll_));
+    }
+  }
+  ImGui::EndChild();
+  if (!two) return;
+  ImGui::SameLine();
+  ImGui::BeginChild("listing");
+  listing_.draw(session_, beside_ == 1 ? Listing::Kind::ptx : Listing::Kind::machine_code, marks.selected);
+  ImGui::EndChild();
+}
+
+}  // namespace warpscope::ui

@@ -1,0 +1,1 @@
+warpscope_library(ui_shell warpscope_ui_panels)

@@ -1,0 +1,36 @@
+#include "base/text.hpp"
+#include "render/context.hpp"
+#include "ui/shell/shell.hpp"
+#include "ui/shell/start.hpp"
+
+namespace warpscope::ui {
+
+bool save_screenshot(Start start, const Shot& shot, const std::stop_token& stop) {
+  const View view = start.opening.setup.view;
+  const std::string extension = lower_case(shot.file.extension().string());
+  if (extension != ".png" && (extension != ".svg" || view != View::timeline)) {
+    throw InputError("a screenshot's name must end in .png, or for the timeline in .svg");
+  }
+  const std::unique_ptr<render::Context> context = render::make_headless_context();
+  Session session(start.options, std::move(start.course), context->share(), [] {});
+  Settings settings{.theme = start.theme.value_or(Theme::dark)};
+  Shell shell(session, settings);
+  session.start(std::move(start.opening));
+  session.settle(stop);
+  if (view == View::sweep && session.result()) {
+    start_sweep(session, shell.stage().sweep);
+    session.settle(stop);
+  }
+  if (session.failure()) throw InputError("{}", session.failure()->message);
+  if (view == View::timeline && session.timeline().error()) throw InputError("{}", *session.timeline().error());
+
+  const PictureStyle style{start.size.value_or(PictureStyle().size), settings.theme, start.scale.value_or(0)};
+  if (shot.figure || extension == ".svg") {
+    shell.save_figure(shot.file, style);
+  } else {
+    render::save_png(render_picture(style, [&] { shell.draw(); }), shot.file);
+  }
+  return session.result() && session.result()->has_errors();
+}
+
+}  // namespace warpscope::ui

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <stop_token>
+
+#include "lessons/opening.hpp"
+#include "ui/kit/offscreen.hpp"
+#include "ui/model/session.hpp"
+
+/// The two ways to run the interface.
+namespace warpscope::ui {
+
+struct Start {
+  SessionOptions options;
+  lessons::Course course;
+  lessons::Opening opening;
+  /// For the list of recent files.
+  std::filesystem::path file;
+  /// These override the user's settings.
+  std::optional<Theme> theme;
+  std::optional<render::Size> size;
+  std::optional<float> scale;
+};
+
+/// Runs the window until it is closed or `stop` is triggered. Throws InputError.
+void run_window(Start start, const std::stop_token& stop);
+
+struct Shot {
+  std::filesystem::path file;
+  /// The view alone, without the window's controls.
+  bool figure = false;
+};
+
+/// Runs to the end with no display and saves what the window would show. Returns whether the kernel has an error
+/// finding. Throws InputError for whatever the window would show as a failure.
+bool save_screenshot(Start start, const Shot& shot, const std::stop_token& stop);
+
+}  // namespace warpscope::ui

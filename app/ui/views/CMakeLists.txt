@@ -1,0 +1,1 @@
+warpscope_library(ui_views warpscope_ui_model)

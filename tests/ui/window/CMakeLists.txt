@@ -1,0 +1,1 @@
+warpscope_tests(ui_window warpscope_window_support)
