@@ -3,18 +3,9 @@
 #include <fmt/format.h>
 
 #include "analysis/names.hpp"
+#include "base/text.hpp"
 
 namespace warpscope {
-namespace {
-
-/// Quoted, and kept from being taken as a formula by a spreadsheet.
-std::string csv_text(std::string_view text) {
-  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
-}
-
-}  // namespace
 
 std::map<ptx::Location, Counts> counts_by_line(const Program& program, const Profile& profile) {
   std::map<ptx::Location, Counts> lines;

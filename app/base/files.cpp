@@ -22,8 +22,14 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-bool write_all(const File& file, std::string_view bytes) {
-  return file && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() && std::fflush(file.get()) == 0;
+void write_all(const File& file, const fs::path& path, const std::function<void(const ByteSink&)>& produce) {
+  const auto require = [&](bool succeeded) {
+    if (!succeeded) throw InputError("cannot write {}: {}", path.string(), last_error());
+  };
+  require(file != nullptr);
+  produce(
+      [&](std::string_view bytes) { require(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size()); });
+  require(std::fflush(file.get()) == 0);
 }
 
 }  // namespace
@@ -43,24 +49,31 @@ std::string read_file(const fs::path& path, std::uint64_t limit_bytes) {
 }
 
 void write_file_atomically(const fs::path& path, std::string_view bytes, bool wait_for_disk) {
+  write_file_atomically(path, [&](const ByteSink& sink) { sink(bytes); }, wait_for_disk);
+}
+
+void write_file_atomically(const fs::path& path, const std::function<void(const ByteSink&)>& produce,
+                           bool wait_for_disk) {
   std::error_code ignored;
   const fs::file_status old = fs::status(path, ignored);
   if (fs::is_other(old)) {  // A pipe or device, such as /dev/stdout, cannot be replaced.
-    if (write_all(File(std::fopen(path.c_str(), "wbe")), bytes)) return;
-    throw InputError("cannot write {}: {}", path.string(), last_error());
+    write_all(File(std::fopen(path.c_str(), "wbe")), path, produce);
+    return;
   }
 
   static std::atomic<unsigned> serial;
   const fs::path target = fs::exists(old) ? fs::canonical(path) : path;
   const fs::path draft = target.parent_path() / fmt::format(".warpscope-{}-{}.tmp", getpid(), serial++);
   const File file(std::fopen(draft.c_str(), "wbxe"));
-  if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
-  if (write_all(file, bytes) && (!wait_for_disk || fsync(fileno(file.get())) == 0) &&
-      std::rename(draft.c_str(), target.c_str()) == 0)
-    return;
-  const std::string reason = last_error();
-  fs::remove(draft, ignored);
-  throw InputError("cannot write {}: {}", path.string(), reason);
+  if (file && fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
+  try {
+    write_all(file, path, produce);
+    if ((wait_for_disk && fsync(fileno(file.get())) != 0) || std::rename(draft.c_str(), target.c_str()) != 0)
+      throw InputError("cannot write {}: {}", path.string(), last_error());
+  } catch (...) {
+    fs::remove(draft, ignored);
+    throw;
+  }
 }
 
 TemporaryFolder::TemporaryFolder() {
@@ -72,8 +85,7 @@ TemporaryFolder::TemporaryFolder() {
 fs::path TemporaryFolder::write(const fs::path& name, std::string_view bytes) const {
   fs::path file = path_ / name;
   fs::create_directories(file.parent_path());
-  if (!write_all(File(std::fopen(file.c_str(), "wbe")), bytes))
-    throw InputError("cannot write {}: {}", file.string(), last_error());
+  write_all(File(std::fopen(file.c_str(), "wbe")), file, [&](const ByteSink& sink) { sink(bytes); });
   return file;
 }
 

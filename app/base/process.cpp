@@ -88,6 +88,7 @@ ProcessResult supervise(const Command& command, const std::function<int()>& chil
 
   const pid_t pid = process.pid().first;
   if (!command.foreground) setpgid(pid, pid);
+  if (command.on_start) command.on_start(pid);
   const auto end_all = [&] { kill(command.foreground ? pid : -pid, SIGKILL); };
 
   ProcessResult result;

@@ -27,6 +27,8 @@ struct Command {
   std::optional<std::size_t> memory_limit;
   /// The program shares our terminal: nothing is captured, Ctrl-C reaches it, and its own children are left to it.
   bool foreground = false;
+  /// Told the program's process id, for passing signals on.
+  std::function<void(int)> on_start;
 };
 
 struct ProcessResult {

@@ -78,4 +78,10 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string csv_text(std::string_view text) {
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
 }  // namespace warpscope

@@ -7,6 +7,7 @@
 #include <new>
 
 #include "cli/kernel_commands.hpp"
+#include "cli/timeline_commands.hpp"
 #include "cli/window_commands.hpp"
 
 namespace warpscope::cli {
@@ -19,6 +20,7 @@ int run_command_line(int argc, char** argv) {
   Action action;
   add_window_commands(app, action);
   add_kernel_commands(app, action);
+  add_timeline_commands(app, action);
 
   try {
     app.parse(argc, argv);

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "gpu/devices.hpp"
+#include "gpu/handles.hpp"
+#include "timeline/plan.hpp"
+
+namespace warpscope::record {
+
+/// What copies go to and from. It only grows, since pinning memory takes longer than most experiments.
+class Buffers {
+ public:
+  /// For the current device, whose ordinal is given.
+  void reserve(int ordinal, timeline::HostMemory memory, std::uint64_t bytes);
+  std::byte* host(timeline::HostMemory memory) const { return host_.at(memory).data.get(); }
+  std::byte* device(int ordinal) const { return device_.at(ordinal).data.get(); }
+
+ private:
+  struct Block {
+    std::shared_ptr<std::byte[]> data;
+    std::uint64_t bytes = 0;
+  };
+  std::map<timeline::HostMemory, Block> host_;
+  std::map<int, Block> device_;
+};
+
+/// Makes the CUDA calls of a Plan, as often as asked, and times them on the system clock.
+class PlanIssuer {
+ public:
+  /// By step. An operation's span is known for callbacks and for steps between events.
+  struct Times {
+    std::vector<timeline::Span> calls;
+    std::vector<timeline::Span> operations;
+    timeline::Span graph_launch;
+  };
+
+  /// With `time_all`, CUDA events surround every kernel and copy; without, only prefetches, which CUPTI does not
+  /// report.
+  PlanIssuer(const timeline::Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all);
+  PlanIssuer(const PlanIssuer&) = delete;
+  PlanIssuer& operator=(const PlanIssuer&) = delete;
+  ~PlanIssuer();
+
+  /// Returns when everything has ended.
+  Times issue();
+
+  /// Makes the stream's device current.
+  cudaStream_t use_stream(std::uint32_t stream) const;
+  bool has_own_times(std::size_t step) const;
+
+ private:
+  struct Callback {
+    std::int64_t duration_ns = 0;
+    timeline::Span span;
+  };
+  struct Bracket {
+    gpu::Event before, after;
+  };
+
+  int ordinal_of(std::uint32_t stream) const { return gpus_[plan_.streams[stream].device].ordinal; }
+  void capture_graph();
+  void settle_managed_memory();
+  void issue_thread(std::uint16_t thread, Times& times);
+  void issue_step(std::size_t index);
+  void issue_operation(std::size_t index, cudaStream_t stream);
+  void launch(const timeline::Step& step, cudaStream_t stream) const;
+
+  const timeline::Plan& plan_;
+  const std::vector<gpu::Gpu>& gpus_;
+  Buffers& buffers_;
+  /// Null for a default stream.
+  std::vector<gpu::Stream> streams_;
+  std::map<std::uint32_t, gpu::Event> events_;
+  /// By step.
+  std::map<std::size_t, Bracket> brackets_;
+  std::map<std::size_t, Callback> callbacks_;
+  gpu::Owner<cudaGraphExec_t, cudaGraphExecDestroy> graph_;
+  std::size_t captured_ = 0;
+  std::uint16_t threads_ = 1;
+};
+
+}  // namespace warpscope::record

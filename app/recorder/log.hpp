@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+/// What the recorder library and the app that loads or injects it agree on. A log is a run of entries, each a Header
+/// and a body. It is only ever appended to, so whatever a crash leaves can be read. It never outlives one command.
+namespace warpscope::recorder {
+
+/// Names the folder in which each recorded process writes a log named by its process id.
+inline constexpr const char* folder_variable = "WARPSCOPE_RECORD_FOLDER";
+
+enum class Type : std::uint32_t {
+  text,
+  operation,
+  call,
+  target,
+  stream,
+  context,
+  device,
+  marker,
+  dropped,
+  failure,
+  end
+};
+
+struct Header {
+  Type type;
+  std::uint32_t body_bytes;
+};
+
+// The body of `text` is a name; names are numbered from 0 as they come. That of `failure` is a message, that of
+// `dropped` a uint64. `end` has none, and says that nothing was left unwritten. Times are on the system clock.
+
+struct Operation {
+  enum class Kind : std::uint8_t { kernel, copy, memset };
+  std::int64_t start_ns, end_ns;
+  std::uint64_t bytes, graph_node;
+  std::uint32_t device, stream, correlation;
+  Kind kind;
+  /// As CUPTI numbers them.
+  std::uint8_t copy_kind, source_memory, target_memory;
+  std::uint32_t name, registers, shared_bytes;
+  std::array<std::uint32_t, 3> grid, block;
+};
+
+struct Call {
+  std::int64_t start_ns, end_ns;
+  std::uint32_t name, thread, correlation;
+};
+
+/// What a call acts on. All ones stands for no stream or no event.
+struct Target {
+  std::uint32_t correlation, context, stream, event;
+};
+
+struct Stream {
+  std::uint32_t context, stream, flag;
+  std::int32_t priority;
+};
+
+struct Context {
+  std::uint32_t context, device, default_stream;
+};
+
+struct Device {
+  std::uint32_t device, name, sm_count, warps_per_sm, blocks_per_sm, registers_per_sm, shared_bytes_per_sm;
+};
+
+/// One end of an NVTX range.
+struct Marker {
+  std::int64_t time_ns;
+  std::uint32_t id, name, thread, is_start;
+};
+
+/// For recording within our own process: only operations, from `begin` to `end`.
+struct Interface {
+  /// Null, or why tracing is refused.
+  const char* (*begin)();
+  /// The log, valid until the next `begin`.
+  const char* (*end)(std::uint64_t* bytes);
+  /// The id that operations of this stream of the current device carry.
+  std::uint32_t (*stream_id)(void* stream);
+};
+inline constexpr const char* interface_symbol = "warpscope_recorder_interface";
+
+}  // namespace warpscope::recorder

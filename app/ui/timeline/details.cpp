@@ -1,0 +1,103 @@
+#include "ui/timeline/details.hpp"
+
+#include <fmt/format.h>
+
+#include "timeline/text.hpp"
+#include "ui/kit/widgets.hpp"
+#include "ui/timeline/chart_view.hpp"
+
+namespace warpscope::ui {
+namespace {
+
+using namespace timeline;
+
+std::string time_text(std::int64_t ns) { return format_time(static_cast<double>(ns)); }
+
+/// A card that is one large button. Returns true when pressed.
+bool cause_card(const Cause& cause, const Explanation& explanation, bool selected) {
+  const std::string name = dashed_name(cause.kind);
+  const ImVec2 at = ImGui::GetCursorScreenPos();
+  const ImVec2 padding(px(10), px(6));
+  const float width = std::max(ImGui::GetContentRegionAvail().x, px(60));
+  ImDrawList& draw = *ImGui::GetWindowDrawList();
+  draw.ChannelsSplit(2);
+  draw.ChannelsSetCurrent(1);
+  ImGui::SetCursorScreenPos(at + padding);
+  ImGui::BeginGroup();
+  ImGui::PushTextWrapPos(ImGui::GetCursorPosX() + width - 2 * padding.x);
+  {
+    const ScopedFont font(Face::bold);
+    text(fmt::format("{} costs {} ({:.0f}%)", name, time_text(cause.cost_ns),
+                     100 * static_cast<double>(cause.cost_ns) / static_cast<double>(explanation.total_ns())),
+         Tone::warning);
+  }
+  const std::string_view invitation = selected ? "Hide the what-if" : "Show the what-if";
+  if (ImGui::GetItemRectSize().x + text_size(invitation).x + 3 * padding.x < width)
+    draw_text(at + ImVec2(width - padding.x, padding.y), invitation, colors().accent, {1, 0});
+  text(cause.finding, Tone::muted);
+  text(cause.fix);
+  ImGui::PopTextWrapPos();
+  ImGui::EndGroup();
+  const ImVec2 size(width, ImGui::GetItemRectSize().y + 2 * padding.y);
+
+  ImGui::SetCursorScreenPos(at);
+  const bool pressed = ImGui::InvisibleButton(name.c_str(), size);
+  mark_item("cause/" + name);
+  draw.ChannelsSetCurrent(0);
+  draw.AddRectFilled(at, at + size,
+                     mix(colors().panel, colors().raised, ImGui::IsItemHovered() || selected ? 1 : 0.55F), px(5));
+  if (selected) draw.AddRect(at, at + size, colors().accent, px(5));
+  draw.ChannelsMerge();
+  return pressed;
+}
+
+void draw_causes(Scene& scene) {
+  const Explanation& explanation = scene.sheets.front()->explanation;
+  section("Why it did not overlap");
+  for (const Cause& cause : explanation.causes)
+    if (cause_card(cause, explanation, scene.cause == cause.kind))
+      scene.cause = scene.cause == cause.kind ? Reason::nothing : cause.kind;
+  if (explanation.causes.empty())
+    paragraph("Nothing to blame: no wait was found whose removal would save 3% of the time.", Tone::good);
+  for (const std::string& note : explanation.notes) paragraph(note, Tone::muted);
+}
+
+void draw_totals(const Sheet& sheet) {
+  const Explanation& explanation = sheet.explanation;
+  const Usage& usage = explanation.costs.usage;
+  section("The whole timeline");
+  fact("Total", time_text(explanation.total_ns()));
+  fact("One after another", time_text(usage.serial_ns));
+  fact("Overlap", fmt::format("{:.0f}% of the time", explanation.overlap_percent));
+  fact("GPU idle", fmt::format("{:.0f}% of the time", explanation.idle_percent));
+  fact("Kernels running", usage.full_ns > 0
+                              ? fmt::format("{}, SMs full {}", time_text(usage.kernel_ns), time_text(usage.full_ns))
+                              : time_text(usage.kernel_ns));
+  fact("Copies in, out", fmt::format("{}, {}", time_text(usage.copy_in_ns), time_text(usage.copy_out_ns)));
+}
+
+}  // namespace
+
+void draw_timeline_details(Scene& scene, const std::optional<Window>& range) {
+  const ScopedFont font(Face::regular, 14);
+  if (ImGui::BeginChild("causes", {ImGui::GetContentRegionAvail().x * 0.63F, 0})) draw_causes(scene);
+  ImGui::EndChild();
+  ImGui::SameLine(0, px(18));
+  if (ImGui::BeginChild("facts")) {
+    if (range) {
+      section("Measured range");
+      fact("From", format_time(range->from_ns));
+      fact("To", format_time(range->to_ns));
+      fact("Length", format_time(range->length_ns()));
+    } else if (scene.selection) {
+      ImGui::PushTextWrapPos(0);
+      draw_item_facts(scene, *scene.selection, 4000);
+      ImGui::PopTextWrapPos();
+    } else {
+      draw_totals(*scene.sheets.front());
+    }
+  }
+  ImGui::EndChild();
+}
+
+}  // namespace warpscope::ui

@@ -1,0 +1,2 @@
+warpscope_tests(record warpscope_record)
+add_dependencies(record_tests warpscope)

@@ -1,0 +1,113 @@
+#include <gmock/gmock.h>
+
+#include "samples.hpp"
+#include "timeline/text.hpp"
+#include "timeline/trace_file.hpp"
+
+namespace warpscope::timeline {
+namespace {
+
+using E = Experiment;
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+TEST(Explain, ThePyTorchTracesHaveTheirKnownCountsAndTimes) {
+  for (const auto& [name, operations, expected_ms] : {std::tuple("torch_overlapped.json", 12, 6.606),
+                                                      {"torch_pageable.json", 12, 39.090},
+                                                      {"torch_training.json.gz", 1495, 548.792}}) {
+    const Explanation explanation = explain(read_trace(sample_trace(name)));
+    EXPECT_EQ(explanation.operations, operations);
+    EXPECT_NEAR(ms(explanation.total_ns()), expected_ms, 0.0005);
+  }
+}
+
+TEST(Explain, PromisesWhatPinningReallySaved) {
+  const Trace trace = read_trace(sample_trace("torch_pageable.json"));
+  const Explanation explanation = explain(trace);
+  const Cause& cause = explanation.causes.at(0);
+  EXPECT_EQ(cause.kind, Reason::pageable_memory);
+  EXPECT_NEAR(ms(cause.cost_ns), 39.090 - 6.606, 1);
+  EXPECT_EQ(std::ranges::count(cause.involved, true), 8);
+  const Trace fixed = what_if(trace, explanation, cause);
+  EXPECT_EQ(fixed.source, Source::predicted);
+  EXPECT_NEAR(total_ms(fixed), 6.606, 1);
+  EXPECT_EQ(fixed.name_of(0), "Memcpy HtoD (Pinned -> Device)");
+}
+
+TEST(Explain, BlamesNothingInAWellOverlappedTraceAndSaysWhatItCannotJudge) {
+  const Explanation explanation = explain(read_trace(sample_trace("torch_overlapped.json")));
+  EXPECT_THAT(explanation.causes, IsEmpty());
+  EXPECT_THAT(explanation.notes, Contains(HasSubstr("default-stream cannot be judged")));
+  EXPECT_THAT(explain(on_ideal_device({.mib = 4, .kernel_ms = 4, .events = E::Events::stages})).causes, IsEmpty());
+}
+
+TEST(Explain, FollowsTheCriticalPath) {
+  // Three uploads in turn, then the last chunk's kernel and download.
+  const Trace trace = on_ideal_device({.streams = 3, .mib = 3, .kernel_ms = 6});
+  const Explanation explanation = explain(trace);
+  EXPECT_THAT(explanation.critical_path, ::testing::ElementsAre(0, 3, 6, 7, 8));
+  EXPECT_EQ(explanation.wait_of(6).reason, Reason::copy_engine);
+  EXPECT_EQ(explanation.wait_of(7).reason, Reason::same_stream);
+  EXPECT_NEAR(explanation.overlap_percent, 100.0 * 4 / 6, 0.01);
+  EXPECT_NEAR(explanation.idle_percent, 0, 0.01);
+}
+
+TEST(Explain, SameStreamStatesItsAssumption) {
+  for (const int chunks : {1, 4}) {
+    const Cause cause =
+        explain(on_ideal_device({.streams = 1, .mib = 4, .kernel_ms = 4, .chunks = chunks})).causes.at(0);
+    EXPECT_EQ(cause.kind, Reason::same_stream);
+    EXPECT_NEAR(ms(cause.cost_ns), 12 - 6, 0.01);
+    EXPECT_THAT(cause.message(), HasSubstr("independent"));
+  }
+  // Kernels that fill the GPU leave no idle engine.
+  EXPECT_THAT(explain(on_ideal_device({.streams = 1, .mib = 0, .blocks = 264, .chunks = 4})).causes, IsEmpty());
+}
+
+TEST(Explain, FindsTwoCausesThatHideEachOther) {
+  const Explanation explanation = explain(on_ideal_device(
+      {.streams = 1, .mib = 4, .kernel_ms = 4, .between_chunks = E::Between::device_sync, .chunks = 4}));
+  ASSERT_EQ(explanation.causes.size(), 2);
+  EXPECT_EQ(explanation.causes[0].kind, Reason::host_sync);
+  EXPECT_EQ(explanation.causes[0].partner, Reason::same_stream);
+  EXPECT_NEAR(ms(explanation.causes[0].cost_ns), 6, 0.01);
+}
+
+TEST(Explain, DoesNotGuessWithoutCallsOrMemoryKinds) {
+  Trace trace = on_ideal_device({.mib = 4, .kernel_ms = 4, .host_memory = E::Memory::pageable});
+  trace.calls.clear();
+  for (Operation& operation : trace.operations) operation.call = none, operation.calls_before = 0;
+  for (Work& work : trace.works) work.host_memory = HostMemory::unknown;
+  const Explanation explanation = explain(trace);
+  EXPECT_THAT(explanation.causes, IsEmpty());
+  EXPECT_THAT(explanation.notes, Contains(HasSubstr("pageable-memory cannot be judged")));
+  EXPECT_THAT(explanation.notes, Contains(HasSubstr("host-sync and launch-bound cannot be judged")));
+}
+
+TEST(Explain, AReplayWithNothingRemovedGivesTheRecordedLength) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(sample_trace(""))) {
+    if (!entry.is_regular_file()) continue;
+    const Trace trace = read_trace(entry.path());
+    EXPECT_NEAR(ms(replay(trace, explain(trace).costs.schedule)), total_ms(trace), 0.05 * total_ms(trace)) << entry;
+  }
+}
+
+TEST(Explain, EveryWhatIfHasThePromisedLength) {
+  std::mt19937 random(2);
+  for (int round = 0; round < 200; ++round) {
+    const Trace trace = predict(make_plan(random_experiment(random)), h100());
+    SCOPED_TRACE(trace.parameters);
+    const Explanation explanation = explain(trace);
+    const double baseline_ms = ms(replay(trace, explanation.costs.schedule));
+    for (const Cause& cause : explanation.causes) {
+      SCOPED_TRACE(cause.message());
+      ASSERT_LT(cause.cost_ns, explanation.total_ns());
+      ASSERT_THAT(cause.involved, Contains(true));
+      ASSERT_NEAR(total_ms(what_if(trace, explanation, cause)), baseline_ms - ms(cause.cost_ns), 1e-3);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace warpscope::timeline

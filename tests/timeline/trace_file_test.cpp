@@ -1,0 +1,186 @@
+#include "timeline/trace_file.hpp"
+
+#include <gmock/gmock.h>
+#include <sqlite3.h>
+#include <nlohmann/json.hpp>
+
+#include "base/files.hpp"
+#include "samples.hpp"
+#include "support/message.hpp"
+#include "support/mutate.hpp"
+#include "timeline/event_splitter.hpp"
+#include "timeline/figure/sheet.hpp"
+
+namespace warpscope::timeline {
+namespace {
+
+using nlohmann::json;
+using ::testing::HasSubstr;
+using testing::refuses_with;
+
+class TraceFile : public ::testing::Test {
+ protected:
+  Trace read(std::string_view bytes) const { return read_trace(folder.write("trace", bytes)); }
+  auto reading(std::string bytes) const {
+    return [this, text = std::move(bytes)] { read(text); };
+  }
+  std::string written(const Trace& trace, const char* name = "ours.json") const {
+    write_trace(trace, folder.path() / name);
+    return read_file(folder.path() / name, 1 << 28);
+  }
+  std::string database(const std::string& sql) const {
+    const TemporaryFolder own;
+    sqlite3* handle = nullptr;
+    sqlite3_open((own.path() / "db").c_str(), &handle);
+    EXPECT_EQ(sqlite3_exec(handle, sql.c_str(), nullptr, nullptr, nullptr), SQLITE_OK) << sqlite3_errmsg(handle);
+    sqlite3_close(handle);
+    return read_file(own.path() / "db", 1 << 20);
+  }
+
+  TemporaryFolder folder;
+  const std::string torch = read_file(sample_trace("torch_pageable.json"), 1 << 20);
+  const std::string nsight = read_file(data_dir() / "tests/data/nsight_export.sql", 1 << 20);
+};
+
+TEST_F(TraceFile, OursComeBackUnchanged) {
+  std::mt19937 random(3);
+  for (int round = 0; round < 40; ++round) {
+    const Trace trace = predict(make_plan(random_experiment(random)), h100());
+    const Trace again = read(written(trace, round % 2 == 0 ? "ours.json" : "ours.json.gz"));
+    ASSERT_TRUE(written(again) == written(trace)) << trace.parameters;
+    ASSERT_EQ(again.source, Source::predicted);
+    ASSERT_EQ(explain(again).summary, explain(trace).summary) << trace.parameters;
+  }
+}
+
+TEST_F(TraceFile, OursHaveWhatPerfettoNeeds) {
+  // Chunks that overlap within one stream must go to separate tracks.
+  const Trace serial = on_ideal_device({.streams = 1, .mib = 4, .kernel_ms = 4, .chunks = 4});
+  const Explanation explanation = explain(serial);
+  const json file = json::parse(written(what_if(serial, explanation, explanation.causes.at(0))));
+  std::map<std::pair<int, int>, double> track_ends;
+  std::map<std::string, int> phases;
+  for (const json& event : file["traceEvents"]) {
+    ++phases[event["ph"]];
+    if (event["ph"] != "X") continue;
+    double& end = track_ends[{event["pid"], event["tid"]}];
+    EXPECT_GE(event["ts"].get<double>() + 1e-6, end) << event;
+    end = event["ts"].get<double>() + event["dur"].get<double>();
+    if (event["cat"] == "kernel") {
+      EXPECT_EQ(event["dur"], 1000);  // Microseconds.
+    }
+  }
+  EXPECT_EQ(phases["s"], 12);
+  EXPECT_EQ(phases["f"], 12);
+}
+
+TEST_F(TraceFile, NamesStayText) {
+  Trace trace = on_ideal_device({.streams = 1, .mib = 0});
+  const std::string name = "=k<\"]}\\\n, 核>";
+  trace.names[trace.work_of(0).name] = name;
+  EXPECT_EQ(read(written(trace)).name_of(0), name);
+  EXPECT_THAT(written(trace, "ours.csv"),
+              HasSubstr("predicted,kernel,\"'=k<\"\"]}\\\n, 核>\",0,\"Stream 1\",0,2000000,0"));
+}
+
+TEST_F(TraceFile, LayoutDoesNotMatter) {
+  const json parsed = json::parse(torch);
+  json reversed = parsed;
+  std::ranges::reverse(reversed["traceEvents"]);
+  std::string windows_lines = "\xEF\xBB\xBF";
+  for (const char letter : torch) windows_lines += letter == '\n' ? "\r\n" : std::string(1, letter);
+  // Wide indents spread the events over many of the reader's blocks.
+  for (const std::string& text :
+       {parsed.dump(), parsed.dump(700), reversed.dump(), windows_lines, parsed["traceEvents"].dump()}) {
+    const Explanation explanation = explain(read(text));
+    EXPECT_EQ(explanation.operations, 12);
+    EXPECT_NEAR(ms(explanation.total_ns()), 39.090, 0.0005);
+    EXPECT_EQ(explanation.causes.at(0).kind, Reason::pageable_memory);
+  }
+}
+
+TEST_F(TraceFile, EscapesMayStraddleBlocks) {
+  for (std::size_t padding = 0; padding < 4; ++padding) {
+    const std::string name = std::string(padding, 'a') + std::string(600'000, '"') + "]\\";
+    const json event{{"ph", "X"}, {"cat", "kernel"}, {"name", name}, {"ts", 1}, {"dur", 2}};
+    EXPECT_TRUE(read(json::array({event, event}).dump()).name_of(1) == name);
+  }
+}
+
+TEST_F(TraceFile, ReadsPyTorchsEventWaits) {
+  const Trace trace = read(R"json([
+    {"ph":"X","cat":"cuda_runtime","name":"cudaLaunchKernel","pid":9,"tid":9,"ts":0,"dur":1,"args":{"correlation":1}},
+    {"ph":"X","cat":"cuda_runtime","name":"cudaEventRecord","pid":9,"tid":9,"ts":1,"dur":1,"args":{"correlation":2}},
+    {"ph":"X","cat":"cuda_runtime","name":"cudaStreamWaitEvent","pid":9,"tid":9,"ts":2,"dur":1,"args":{"correlation":3}},
+    {"ph":"X","cat":"cuda_runtime","name":"cudaMemsetAsync","pid":9,"tid":9,"ts":3,"dur":1,"args":{"correlation":4}},
+    {"ph":"X","cat":"cuda_sync","name":"Stream Wait Event","pid":0,"tid":8,"ts":2,"dur":1,"args":{"device":0,"stream":8,
+     "correlation":3,"wait_on_stream":7,"wait_on_cuda_event_record_corr_id":2}},
+    {"ph":"X","cat":"kernel","name":"k","ts":5,"dur":1000,"args":{"device":0,"stream":7,"correlation":1}},
+    {"ph":"X","cat":"gpu_memset","name":"Memset (Device)","ts":1005,"dur":1000,"args":{"device":0,"stream":8,"correlation":4}}])json");
+  const Cause cause = explain(trace).causes.at(0);
+  EXPECT_EQ(cause.kind, Reason::event_wait);
+  EXPECT_NEAR(ms(cause.cost_ns), 1, 0.01);
+}
+
+TEST_F(TraceFile, ReadsAnNsightSystemsExport) {
+  const Trace trace = read(database(nsight));
+  EXPECT_EQ(provenance(trace), "Measured on Example GPU (Nsight Systems)");
+  EXPECT_EQ(trace.name_of(0), "Memcpy HtoD (Pageable -> Device)");
+  EXPECT_EQ(trace.name_of(1), "scale(float*)");
+  EXPECT_EQ(trace.names[trace.calls[0].name], "cudaMemcpyAsync");
+  EXPECT_EQ(trace.names[trace.ranges.at(0).name], "step");
+  const Explanation explanation = explain(trace);
+  EXPECT_EQ(explanation.operations, 5);
+  EXPECT_NEAR(ms(explanation.total_ns()), 3.035, 1e-6);
+  EXPECT_EQ(explanation.wait_of(2).reason, Reason::default_stream);
+  EXPECT_EQ(explanation.wait_of(4).reason, Reason::event_wait);
+}
+
+TEST_F(TraceFile, NamesWhatIsWrong) {
+  const std::string packed = read_file(sample_trace("torch_training.json.gz"), 1 << 20);
+  EXPECT_THAT(reading(""), refuses_with("empty"));
+  EXPECT_THAT(reading("\x89PNG"), refuses_with("neither JSON nor SQLite"));
+  EXPECT_THAT(reading(R"({"name": "package"})"), refuses_with("no \"traceEvents\""));
+  EXPECT_THAT(reading("[1, 2]"), refuses_with("other than trace events"));
+  EXPECT_THAT(reading(R"([{"ph":"X","cat":"v8","ts":1,"dur":1}])"), refuses_with("no CUDA activity"));
+  EXPECT_THAT(reading(R"([{"ph":"X","cat":"kernel","name":"k"}])"), refuses_with("has no time"));
+  EXPECT_THAT(reading(R"([{"ph":"X","cat":"kernel","ts":1e300,"dur":1}])"), refuses_with("out of range"));
+  EXPECT_THAT(reading(R"({"warpscope":{"version":2},"traceEvents":[]})"), refuses_with("version 2"));
+  EXPECT_THAT(reading(R"([{"ph": X}])"), refuses_with("damaged"));
+  EXPECT_THAT(reading(packed.substr(0, packed.size() / 2)), refuses_with("truncated"));
+  EXPECT_THAT(reading(database("CREATE TABLE people(name)")), refuses_with("not an Nsight Systems export"));
+  EXPECT_THAT(reading(database(nsight).substr(0, 9000)), refuses_with("truncated"));
+  EXPECT_THAT(reading("[" + std::string(max_event_bytes + 1, ' ')), refuses_with("limit of 64 MiB"));
+  EXPECT_THAT([&] { read_trace(folder.path() / "absent.json"); }, refuses_with("absent.json"));
+  for (std::size_t length = 1; length + 2 < torch.size(); length += 997)
+    EXPECT_THAT(reading(torch.substr(0, length)), refuses_with("truncated")) << length;
+}
+
+TEST_F(TraceFile, ADamagedFileIsRefusedOrExplained) {
+  std::mt19937 random(4);
+  const std::array seeds{written(predict(make_plan({.streams = 2,
+                                                    .between_chunks = Experiment::Between::default_stream,
+                                                    .events = Experiment::Events::chain,
+                                                    .callback_ms = 1}),
+                                         h100())),
+                         json::parse(torch).dump(), database(nsight)};
+  int explained = 0;
+  for (long round = 0; round < testing::fuzz_rounds(900); ++round) {
+    std::string bytes = seeds.at(round % seeds.size());
+    // Most damage is not JSON any more; changed digits get further.
+    for (int edits = round % 2 == 0 ? 0 : 60; edits > 0; --edits)
+      if (char& byte = bytes[random() % bytes.size()]; byte >= '1' && byte <= '9')
+        byte = static_cast<char>('1' + random() % 9);
+    try {
+      const auto sheet = make_sheet(read(round % 2 == 0 ? testing::mutated(bytes, random) : bytes));
+      for (const Cause& cause : sheet->explanation.causes) what_if(sheet->trace, sheet->explanation, cause);
+      ++explained;
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  EXPECT_GT(explained, 0);
+}
+
+}  // namespace
+}  // namespace warpscope::timeline

@@ -1,0 +1,1 @@
+warpscope_tests(ui_timeline warpscope_ui_timeline)
