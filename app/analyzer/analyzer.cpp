@@ -8,8 +8,8 @@
 #include "analysis/advice.hpp"
 #include "analysis/check_launch.hpp"
 #include "analysis/device_profiles.hpp"
-#include "analysis/values.hpp"
 #include "analyzer/defaults.hpp"
+#include "analyzer/guessing.hpp"
 #include "analyzer/shown.hpp"
 #include "compile/assemble.hpp"
 #include "compile/compile.hpp"
@@ -19,10 +19,6 @@
 
 namespace warpscope {
 namespace {
-
-/// What trying other guesses may cost, in runs and in warp instructions.
-constexpr int max_trials = 40;
-constexpr std::uint64_t max_trial_instructions = 100'000'000;
 
 std::optional<gpu::Gpu> choose_gpu(EngineChoice choice, int ordinal) {
   if (choice == EngineChoice::cpu) return std::nullopt;
@@ -34,33 +30,6 @@ std::optional<gpu::Gpu> choose_gpu(EngineChoice choice, int ordinal) {
   if (choice == EngineChoice::gpu)
     throw InputError("the GPU engine cannot run: {}. {}", survey.problem, survey.next_step);
   return std::nullopt;
-}
-
-/// The faults that a launch of the wrong shape can cause in a correct kernel.
-bool may_come_from_shape(const Finding& finding) {
-  using enum FindingKind;
-  return finding.kind == out_of_bounds || finding.kind == uninitialized_read || finding.kind == FindingKind::assert;
-}
-
-/// Says so where a fault may come from nothing but our guesses. The engines do that for the sizes of buffers.
-/// A buffer that had to grow could be hiding a real overrun, so that is said too.
-void mention_guesses(Analysis& analysis, const LaunchRequest& first_guess) {
-  for (const Buffer& buffer : analysis.launch.buffers) {
-    const std::string& first = first_guess.arguments.at(buffer.name);
-    if (first != analysis.stated.arguments.at(buffer.name))
-      analysis.profile.notes.push_back(
-          fmt::format("The kernel went past the {} elements first guessed for {}, so it was given {}. State its true "
-                      "size to have its bounds checked.",
-                      parse_array(first).shape.x, buffer.name, buffer.shape.x));
-  }
-  std::vector<std::string> guessed = analysis.defaulted;
-  std::erase_if(guessed, [&](const std::string& name) {
-    return std::ranges::count(analysis.launch.buffers, name, &Buffer::name) > 0;
-  });
-  for (Finding& finding : analysis.profile.findings)
-    if (!guessed.empty() && may_come_from_shape(finding))
-      finding.message +=
-          fmt::format(" It may come from what was guessed for this launch: {}.", fmt::join(guessed, ", "));
 }
 
 std::optional<std::uint32_t> buffer_named(const Launch& launch, const std::string& name) {
@@ -154,30 +123,6 @@ struct Analyzer::State {
     if (options.canvas == nullptr || std::exchange(options.shown, *analysis.shown) == *analysis.shown) return;
     execute(options, analysis, stop);
   }
-
-  /// Runs with the first guesses that cause no fault, or else with the likeliest.
-  void run_with_defaults(const AnalysisRequest& request, const std::vector<Slot>& slots, const Defaults& defaults,
-                         Analysis& analysis, const std::stop_token& stop) {
-    int trials = 0;
-    std::uint64_t instructions = 0;
-    const auto can_afford = [&] { return trials < max_trials && instructions < max_trial_instructions; };
-    std::optional<LaunchRequest> likeliest;
-    for (const Dim3& block : defaults.blocks()) {
-      if (!can_afford()) break;
-      const BlockNeeds needs{static_cast<std::uint32_t>(block.count()), analysis.program->machine.registers};
-      if (block != defaults.blocks().back() && occupancy(analysis.device, needs).by_registers == 0) continue;
-      if (likeliest && occupancy(analysis.device, needs).by_registers == 0) break;
-      analysis.stated = defaults.complete(block);
-      do {
-        run(request, slots, analysis, stop);
-        ++trials;
-        instructions += analysis.profile.totals().instructions;
-      } while (can_afford() && defaults.grow(analysis.stated, analysis.launch, analysis.profile));
-      if (std::ranges::none_of(analysis.profile.findings, may_come_from_shape)) return;
-      if (!likeliest) likeliest = analysis.stated;
-    }
-    if (std::exchange(analysis.stated, *likeliest) != *likeliest) run(request, slots, analysis, stop);
-  }
 };
 
 Analyzer::Analyzer(EngineChoice choice, int gpu_ordinal) : state_(std::make_unique<State>()) {
@@ -209,7 +154,7 @@ Analysis Analyzer::analyze(const AnalysisRequest& request, const std::stop_token
     analysis.stated = state.settled->second;
     state.run(request, slots, analysis, stop);
   } else {
-    state.run_with_defaults(request, slots, defaults, analysis, stop);
+    run_with_guesses(defaults, analysis, [&] { state.run(request, slots, analysis, stop); });
     // One block cannot vouch for the sizes, and a file may change.
     if (!request.run.only_selected_block && std::ranges::none_of(request.launch.arguments, is_file))
       state.settled = {request.launch, analysis.stated};
@@ -223,7 +168,7 @@ Analysis Analyzer::analyze(const AnalysisRequest& request, const std::stop_token
   if (analysis.shown) analysis.shown_shape = shape_to_show(analysis);
   if (state.mapped.mapping == Mapping::pending)
     profile.inexact.emplace_back("The machine code is still being read; it may merge or remove accesses.");
-  mention_guesses(analysis, defaults.complete(launch.block));
+  mention_guesses(defaults, analysis);
   std::ranges::stable_sort(profile.findings, {}, &Finding::severity);
   const auto entry = std::ranges::find(module.ptx.functions, program.kernel.symbol, &ptx::Function::name);
   std::ranges::move(advise(program, launch, profile, analysis.device, entry->location),

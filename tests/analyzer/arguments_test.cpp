@@ -84,6 +84,29 @@ TEST_P(Arguments, OnlyGuessedSizesGrow) {
   EXPECT_THAT(shared.findings(), IsEmpty());
 }
 
+TEST(Defaults, TheGridShrinksOnlyWhereItStillCoversTheData) {
+  const auto with_body = [](std::string_view body) {
+    return analyze_text(
+        fmt::format("__global__ void k(int* p) {{ int i = blockIdx.x * blockDim.x + threadIdx.x; {} }}", body),
+        {.arguments = {{"p", "i32[4096]"}}});
+  };
+  const Result four_each = with_body("for (int k = 0; k < 4; ++k) p[4 * i + k] = k;");
+  EXPECT_THAT(four_each.findings(), IsEmpty());
+  EXPECT_EQ(four_each.launch.grid, Dim3{4});
+  EXPECT_THAT(with_body("p[i + 1] = 1;").findings(), ElementsAre("out-of-bounds:1"));
+}
+
+TEST(Defaults, AKernelThatIgnoresItsBlockGetsOne) {
+  const Result result = analyze_text(R"(__global__ void reverse(int* d, int n) {
+    __shared__ int s[64];
+    s[threadIdx.x] = d[threadIdx.x];
+    __syncthreads();
+    d[threadIdx.x] = s[n - 1 - threadIdx.x];
+  })");
+  EXPECT_THAT(result.findings(), IsEmpty());
+  EXPECT_EQ(result.read<int>("d").front(), 63);
+}
+
 TEST(Defaults, AFaultThatNoGuessCuresSaysWhatWasGuessed) {
   const Result result = analyze_text("__global__ void k(int* p, int n) { p[int(threadIdx.x) - n] = 1; }");
   ASSERT_THAT(result.findings(), ElementsAre("out-of-bounds:1"));
