@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/heat_bin.hpp"
 #include "analysis/launch.hpp"
 #include "ptx/types.hpp"
 
@@ -67,17 +68,6 @@ struct Finding {
   /// For a bad access: that thread's address, as in LoggedAccess.
   ptx::Space space = ptx::Space::generic;
   std::uint64_t address = 0;
-};
-
-/// A run of `Profile::warps_per_bin` consecutive warps, numbered block by block.
-struct HeatBin {
-  std::uint64_t instructions = 0;
-  std::uint64_t lane_instructions = 0;
-  std::uint64_t divergent_branches = 0;
-  /// On a GPU only: the SM that ran the bin's first warp, and when, counted from the earliest start.
-  std::uint32_t sm = 0;
-  std::uint64_t start_ns = 0;
-  std::uint64_t end_ns = 0;
 };
 
 /// One warp of the selected block executing one instruction.

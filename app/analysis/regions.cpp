@@ -5,13 +5,21 @@
 
 namespace warpscope {
 
-std::vector<InitialRegion> initial_regions(const ptx::Kernel& kernel, const Launch& launch) {
+std::vector<InitialRegion> buffer_regions(const Launch& launch) {
   constexpr std::size_t max_buffers = ptx::region_count - ptx::first_buffer_region;
   if (launch.buffers.size() > max_buffers) throw InputError("a launch may have {} buffers", max_buffers);
+  std::vector<InitialRegion> regions;
+  regions.reserve(launch.buffers.size());
+  for (std::uint32_t i = 0; i < launch.buffers.size(); ++i)
+    regions.push_back({ptx::first_buffer_region + i, launch.buffers[i].contents->size(), launch.buffers[i].contents});
+  return regions;
+}
 
+std::vector<InitialRegion> initial_regions(const ptx::Kernel& kernel, const Launch& launch) {
+  std::vector<InitialRegion> regions = buffer_regions(launch);
   // A wide load may read the padding after the last parameter.
-  std::vector<InitialRegion> regions{
-      {ptx::parameter_region, (kernel.parameter_bytes + 15U) & ~15U, std::make_shared<Bytes>(launch.parameters)}};
+  regions.push_back(
+      {ptx::parameter_region, (kernel.parameter_bytes + 15U) & ~15U, std::make_shared<Bytes>(launch.parameters)});
   if (syncs_grid(kernel)) regions.push_back({ptx::grid_sync_region, 8, std::make_shared<Bytes>()});
   for (std::uint32_t i = 0; i < kernel.variables.size(); ++i) {
     const ptx::Variable& variable = kernel.variables[i];
@@ -25,8 +33,6 @@ std::vector<InitialRegion> initial_regions(const ptx::Kernel& kernel, const Laun
     }
     regions.push_back({ptx::first_variable_region + i, variable.bytes, std::move(contents)});
   }
-  for (std::uint32_t i = 0; i < launch.buffers.size(); ++i)
-    regions.push_back({ptx::first_buffer_region + i, launch.buffers[i].contents->size(), launch.buffers[i].contents});
   return regions;
 }
 

@@ -17,6 +17,7 @@ struct InitialRegion {
   std::shared_ptr<const Bytes> contents;
 };
 
+std::vector<InitialRegion> buffer_regions(const Launch& launch);
 /// The parameters, the grid's barrier, the kernel's variables and the launch's buffers.
 std::vector<InitialRegion> initial_regions(const ptx::Kernel& kernel, const Launch& launch);
 

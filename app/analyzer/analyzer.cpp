@@ -128,9 +128,7 @@ struct Analyzer::State {
 Analyzer::Analyzer(EngineChoice choice, int gpu_ordinal) : state_(std::make_unique<State>()) {
   state_->gpu = choose_gpu(choice, gpu_ordinal);
   state_->may_fall_back = choice == EngineChoice::automatic;
-#ifdef HAS_GPU_ENGINE
   if (state_->gpu) state_->gpu_engine = gpu::make_engine(*state_->gpu, assemble);
-#endif
 }
 
 Analyzer::~Analyzer() = default;

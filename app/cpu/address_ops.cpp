@@ -98,7 +98,7 @@ template <Route route>
 
 template <Route route>
 void count(Worker& worker, Site site, u32 slot, u32 mask, const Lanes<Address<route>>& addresses, Pattern* pattern) {
-  rules::Cost cost;
+  rules::Cost cost{1, 1};
   if (pattern != nullptr) {
     Pattern::Cost& known = pattern->costs[addresses[rules::first_lane(mask)] % 32];
     if (known.actual == 0) {

@@ -12,9 +12,7 @@ void Worker::report(const Block& block, u32 thread, u32 instruction, rules::Faul
 bool Worker::log(const Warp& warp, u32 id, u32 mask, bool is_access) {
   const std::size_t warps = run.recording.cursors.size();
   rules::LogCursor& cursor = run.recording.cursors[warp.index];
-  if (cursor.events == rules::log_events / warps || (is_access && cursor.accesses == rules::log_accesses / warps))
-    cursor.is_full = 1;
-  if (cursor.is_full != 0) return false;
+  if (!cursor.has_room(warps, is_access)) return false;
   const u32 epoch = rules::Clock::epoch(warp.clocks[rules::first_lane(mask)]);
   run.events[warp.index * (rules::log_events / warps) + cursor.events++] = {id, mask, epoch, is_access};
   return true;

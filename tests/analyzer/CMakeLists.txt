@@ -1,3 +1,1 @@
-find_package(simdjson REQUIRED)
-
-warpscope_tests(analyzer warpscope_test_support simdjson::simdjson)
+warpscope_tests(analyzer warpscope_test_support)

@@ -9,8 +9,8 @@ inline constexpr unsigned log2_sector_bytes = 5;
 inline constexpr unsigned bank_row_bytes = 128;
 
 struct Cost {
-  std::uint32_t actual = 1;
-  std::uint32_t ideal = 1;
+  std::uint32_t actual;
+  std::uint32_t ideal;
 };
 
 /// Of the active lanes that share a value, the lowest.
@@ -52,35 +52,46 @@ WARPSCOPE_RULE auto pass_in_phase(Warp warp, Site site, std::uint32_t mask, cons
   });
 }
 
+constexpr std::uint32_t lanes_in_phase(unsigned phase, unsigned log2_phase) {
+  return phase << log2_phase < 32 ? all_lanes >> (32 - (1U << log2_phase)) << (phase << log2_phase) : 0;
+}
+
+/// Words less than a row of banks apart cannot conflict. That spares most requests the search for conflicts.
+template <typename Warp, typename Addresses>
+WARPSCOPE_RULE bool is_within_one_row(Warp warp, std::uint32_t mask, const Addresses& address) {
+  const std::uint32_t lowest = warp.min([&](unsigned lane) { return has_lane(mask, lane) ? address[lane] : ~0U; });
+  return (mask & warp.ballot([&](unsigned lane) { return address[lane] - (lowest & ~3U) >= bank_row_bytes; })) == 0;
+}
+
+/// The wavefronts beyond one for each phase.
+template <typename Warp, typename Addresses>
+WARPSCOPE_RULE std::uint32_t conflicts(Warp warp, Site site, std::uint32_t mask, const Addresses& address,
+                                       unsigned log2_phase) {
+  const auto pass = pass_in_phase(warp, site, mask, address, log2_phase);
+  std::uint32_t extra = 0;
+  for (unsigned phase = 0; lanes_in_phase(phase, log2_phase) != 0; ++phase)
+    extra +=
+        warp.max([&](unsigned lane) { return has_lane(lanes_in_phase(phase, log2_phase), lane) ? pass[lane] : 0; });
+  return extra;
+}
+
 template <typename Warp, typename Addresses>
 WARPSCOPE_RULE Cost wavefronts(Warp warp, Site site, std::uint32_t mask, const Addresses& address) {
   const unsigned log2_phase = log2_lanes_per_phase(warp, site, mask, address);
-  const std::uint32_t first_phase = all_lanes >> (32 - (1U << log2_phase));
-  const auto lanes_of = [&](unsigned phase) { return mask & first_phase << (phase << log2_phase); };
-  const unsigned phases = 32 >> log2_phase;
-  std::uint32_t ideal = 0;
-  for (unsigned phase = 0; phase < 4; ++phase) ideal += phase < phases && lanes_of(phase) != 0;
-
-  // Words less than a row of banks apart cannot conflict. This spares most requests the search below.
-  const std::uint32_t lowest = warp.min([&](unsigned lane) { return has_lane(mask, lane) ? address[lane] : ~0U; });
-  if ((mask & warp.ballot([&](unsigned lane) { return address[lane] - (lowest & ~3U) >= bank_row_bytes; })) == 0)
-    return {ideal, ideal};
-
-  const auto pass = pass_in_phase(warp, site, mask, address, log2_phase);
-  std::uint32_t actual = ideal;
-  for (unsigned phase = 0; phase < phases; ++phase)
-    actual += warp.max([&](unsigned lane) { return has_lane(lanes_of(phase), lane) ? pass[lane] : 0; });
-  return {actual, ideal};
+  const auto is_used = [&](unsigned phase) { return (mask & lanes_in_phase(phase, log2_phase)) != 0 ? 1U : 0U; };
+  const std::uint32_t ideal = log2_phase == 5 ? 1 : is_used(0) + is_used(1) + is_used(2) + is_used(3);
+  if (is_within_one_row(warp, mask, address)) return {ideal, ideal};
+  return {ideal + conflicts(warp, site, mask, address, log2_phase), ideal};
 }
 
 /// The cost of one request: turns for an atomic, wavefronts in shared memory, passes in constant memory, and
 /// otherwise sectors. `address` is the PTX instruction's, 32 bits wide for shared memory; `mask` is not empty.
 template <Route route, typename Warp, typename Addresses>
 WARPSCOPE_RULE Cost request_cost(Warp warp, Site site, std::uint32_t mask, const Addresses& address) {
-  if (route == Route::local) return {};
+  if (route == Route::local) return {mask != 0, 1};
   if (site.kind() == AccessKind::atomic) {
     const auto same = warp.match(address);
-    return {warp.max([&](unsigned lane) { return has_lane(mask, lane) ? count_lanes(same[lane] & mask) : 0; })};
+    return {warp.max([&](unsigned lane) { return has_lane(mask, lane) ? count_lanes(same[lane] & mask) : 0; }), 1};
   }
   const auto start = warp.each([&](unsigned lane) { return address[lane] + static_cast<int>(site.counted_offset); });
   if constexpr (route == Route::shared) {
@@ -88,7 +99,8 @@ WARPSCOPE_RULE Cost request_cost(Warp warp, Site site, std::uint32_t mask, const
   } else {
     const unsigned log2_unit = site.is_constant ? 0 : log2_sector_bytes;
     return {count_lanes(
-        leaders(warp, mask, warp.match(warp.each([&](unsigned lane) { return start[lane] >> log2_unit; }))))};
+                leaders(warp, mask, warp.match(warp.each([&](unsigned lane) { return start[lane] >> log2_unit; })))),
+            1};
   }
 }
 

@@ -96,7 +96,7 @@ struct Event {
 };
 
 /// A warp's accesses are kept in the order of their events.
-struct AccessEvent {
+struct alignas(16) AccessEvent {
   std::uint64_t addresses[32];
   std::uint32_t values[32][4];
   std::uint32_t faulted;
@@ -110,6 +110,12 @@ struct LogCursor {
   std::uint32_t events = 0;
   std::uint32_t accesses = 0;
   std::uint32_t is_full = 0;
+
+  /// Once an event has been left out, so are all later ones.
+  constexpr bool has_room(std::uint32_t warps, bool is_access) {
+    if (events == log_events / warps || (is_access && accesses == log_accesses / warps)) is_full = 1;
+    return is_full == 0;
+  }
 };
 
 /// One thread's call of `printf`, which takes at most 32 arguments.

@@ -1,0 +1,1 @@
+warpscope_subdirectories()

@@ -1,0 +1,3 @@
+add_executable(engines_bench engines_bench.cpp)
+target_link_libraries(engines_bench PRIVATE warpscope_test_support)
+install(TARGETS engines_bench COMPONENT tests EXCLUDE_FROM_ALL)
