@@ -33,6 +33,9 @@ struct Fate {
   std::int8_t offset = 0;
   /// The mapping is a guess, so counts that depend on it are not exact.
   bool uncertain = false;
+  /// ptxas made several copies of the access, as when it unrolls a loop further. Lanes whose trip counts differ then
+  /// run different copies, and make more requests than in the PTX.
+  bool copied = false;
 };
 
 struct MachineInstruction {

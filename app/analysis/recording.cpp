@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <bit>
+#include <ranges>
 #include <set>
 
 namespace warpscope {
@@ -64,6 +65,23 @@ Counts counts_of(const RunInputs& inputs, const std::vector<Counter>& counters, 
   return counts;
 }
 
+/// The lines of accesses that ptxas copied, in loops that the lanes of a warp left at different times.
+std::set<std::uint32_t> unevenly_unrolled(const Program& program, const Profile& profile) {
+  const std::vector<ptx::Instruction>& code = program.kernel.code;
+  std::set<std::uint32_t> lines;
+  for (std::uint32_t end = 0; end < program.machine.fates.size(); ++end) {
+    if (code[end].opcode != ptx::Opcode::bra || code[end].operands[0].id > end) continue;
+    const auto loop = std::views::iota(code[end].operands[0].id, end + 1);
+    const auto leaves_unevenly = [&](std::uint32_t at) {
+      return profile.instructions[at].divergent_branches > 0 && (at == end || code[at].operands[0].id > end);
+    };
+    if (std::ranges::none_of(loop, leaves_unevenly)) continue;
+    for (const std::uint32_t at : loop)
+      if (program.machine.fates[at].copied) lines.insert(code[at].source.line);
+  }
+  return lines;
+}
+
 std::vector<std::string> reasons_for_doubt(const RunInputs& inputs, const Recording& recording,
                                            const Profile& profile) {
   const Program& program = inputs.program;
@@ -88,6 +106,8 @@ std::vector<std::string> reasons_for_doubt(const RunInputs& inputs, const Record
       reasons.push_back(fmt::format("Line{} {}: {}", lines.size() > 1 ? "s" : "", fmt::join(lines, ", "), what));
   };
   add(uncertain, "it is not certain which machine instructions make these accesses.");
+  add(unevenly_unrolled(program, profile),
+      "ptxas unrolled a loop whose lanes run different numbers of rounds, so the hardware makes more requests.");
   add(shared_atomics, "the hardware also spends wavefronts on shared atomics, which are counted apart here.");
   if (recording.yielded) reasons.emplace_back("A loop waits on memory, so how often it runs depends on timing.");
   if (recording.stopped) reasons.emplace_back("The run was stopped, so the counts cover only a part of it.");

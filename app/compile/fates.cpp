@@ -129,6 +129,7 @@ class Mapper {
       if (!machine_accesses(family[i]).empty()) map_present(family[i], neighbours(family, i));
     for (std::size_t i = 0; i < family.size(); ++i)
       if (is_unexplained(family[i])) map_missing(family[i], neighbours(family, i));
+    for (const Site& site : family) fates_[site.at].copied = machine_accesses(site).size() > 1;
   }
 
   std::vector<Fate> take() { return std::move(fates_); }
@@ -260,7 +261,7 @@ bool counts_need_listing(const ptx::File& file, const ptx::Kernel& kernel) {
   for (const Family& family : find_families(file, kernel)) {
     for (std::size_t i = 0; i < family.size(); ++i) {
       const Site& site = family[i];
-      if (site.access.space != Space::global || site.is_loop_invariant ||
+      if (site.access.space != Space::global || site.loop_depth > 0 ||
           site.used_end - site.used_begin < site.access.bytes)
         return true;
       for (const Site& other : neighbours(family, i))

@@ -7,7 +7,8 @@
 
 namespace warpscope {
 
-/// False where ptxas has nothing to merge, hoist or remove, so that counts need no listing. `kernel` is from `file`.
+/// False where ptxas has nothing to merge, hoist, unroll or remove, so that counts need no listing. `kernel` is from
+/// `file`.
 bool counts_need_listing(const ptx::File& file, const ptx::Kernel& kernel);
 
 /// What became of each instruction. The listing gives each machine instruction's PTX line; a merged access carries

@@ -12,6 +12,10 @@ template <typename T> T nearest(T a) { return std::nearbyint(a); }
 template <typename T> T toward_zero(T a) { return std::trunc(a); }
 template <typename T> T downward(T a) { return std::floor(a); }
 template <typename T> T upward(T a) { return std::ceil(a); }
+// A NaN keeps its sign and payload when it comes from a double, or goes from bf16 to f32.
+u32 narrow_double(double a) { return std::bit_cast<u32>(static_cast<float>(a)); }
+u32 flush_bits(float a) { return std::bit_cast<u32>(flush(a)); }
+u32 widen_brain(u32 a) { return a << 16; }
 u32 join_halves(u16 high, u16 low) { return u32{high} << 16 | low; }
 // clang-format on
 
@@ -39,13 +43,14 @@ template <typename Half, typename From>
 u32 to_half(From a, u32 flags) {
   if ((flags & rectifies) != 0 && a <= 0) return 0;
   const Half rounded = static_cast<Half>(a);
+  if (std::is_same_v<From, double> && std::isnan(a)) return std::bit_cast<u16>(rounded);
   return to_stored(rounded) - ((flags & stays_finite) != 0 && std::isinf(widen(rounded)));
 }
 
 u32 to_tf32(float a, u32 mode) {
   constexpr u32 dropped = 0x1fff;
   const u32 bits = std::bit_cast<u32>(a);
-  if (std::isnan(a)) return 0x7fffffff & ~dropped;
+  if (std::isnan(a)) return (mode == 1 ? bits : 0x7fffffff) & ~dropped;
   const u32 increment = mode == 0 ? 0 : mode == 1 ? 0x1000 : 0xfff + (bits >> 13 & 1);
   return (bits + increment) & ~dropped;
 }
@@ -124,12 +129,14 @@ bool convert_to_real(Decoder& d, Type type, const Operand& result, Value value) 
   const bool known =
       with_real(type,
                 [&]<typename To>() {
+                  if (type == Type::f32 && value.type == Type::f64)
+                    return d.emit<narrow_double>({result, value.operand}, mode);
                   with_source([&]<typename From>() { d.emit<cast<To, From>>({result, value.operand}, mode); });
                 }) ||
       with_half(type, [&]<typename Half>() {
         with_source([&]<typename From>() { d.emit_rare<to_half<Half, From>>({result, value.operand, flags}, mode); });
       });
-  if (type == Type::f32 && d.has("ftz")) d.emit<flush>({result, result});
+  if (type == Type::f32 && d.has("ftz")) d.emit<flush_bits>({result, result});
   return known;
 }
 
@@ -144,6 +151,10 @@ bool decode_conversion(Decoder& d) {
   const auto source = [&](std::size_t i) {
     return rounded_to_whole(d, promoted(d, d.operand(i), instruction.types[1]));
   };
+  if (instruction.spelling() == "cvt.f32.bf16") {
+    d.emit<widen_brain>();
+    return true;
+  }
   if (to == Type::tf32) {
     if (d.has("relu") || d.has("satfinite")) return false;
     d.emit<to_tf32>(d.operands_with({d.has("rz") ? 0U : d.has("rna") ? 1U : 2U}));

@@ -18,9 +18,9 @@ enum class Opcode : std::uint8_t {
   unknown,
   abs, activemask, add, addc, and_, atom, bar, barrier, bfe, bfi, bfind, bmsk, bra, brev, brx, call, clz, cnot,
   copysign, cos, cp, cvt, cvta, div, dp2a, dp4a, ex2, exit, fence, fma, fns, isspacep, ld, ldmatrix, ldu, lg2, lop3,
-  mad, mad24, madc, match, max, membar, min, mma, mov, mul, mul24, nanosleep, neg, not_, or_, popc, prefetch, prmt,
-  rcp, red, redux, rem, ret, rsqrt, sad, selp, set, setp, shf, shfl, shl, shr, sin, slct, sqrt, st, stmatrix, sub,
-  subc, tanh, testp, trap, vote, wmma, xor_,
+  mad, mad24, madc, match, max, mbarrier, membar, min, mma, mov, mul, mul24, nanosleep, neg, not_, or_, popc,
+  prefetch, prmt, rcp, red, redux, rem, ret, rsqrt, sad, selp, set, setp, shf, shfl, shl, shr, sin, slct, sqrt, st,
+  stmatrix, sub, subc, suld, sust, tanh, testp, tex, trap, vote, wmma, xor_,
   print, fail_assert,
 };
 
@@ -40,7 +40,7 @@ struct Operand {
     label,      ///< `id` numbers a label; after lowering it indexes Kernel::code.
     sink,       ///< `_`
     vector,     ///< `{a, b}`, `a|b` or a call's `(a, b)`, in `parts`.
-    address,    ///< `[parts[0] + value]`
+    address,    ///< `[parts[0] + value]`. A texture's coordinates are further parts.
   };
 
   Kind kind = Kind::sink;

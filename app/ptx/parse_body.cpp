@@ -204,13 +204,20 @@ class BodyParser {
     if (lexer_.accept('[')) {
       Operand base = scalar();
       const std::uint64_t offset = lexer_.accept('+') || lexer_.at('-') ? lexer_.expect_integer() : 0;
+      Operand address = Operand::address(std::move(base), offset);
+      while (lexer_.accept(',')) {
+        const std::vector<Operand> more = lexer_.accept('{') ? list('}').parts : std::vector{scalar()};
+        address.parts.insert(address.parts.end(), more.begin(), more.end());
+      }
       lexer_.expect(']');
-      return Operand::address(std::move(base), offset);
+      return address;
     }
-    if (lexer_.accept('{')) return list('}');
     if (lexer_.accept('(')) return list(')');
-    Operand first = scalar();
-    return lexer_.accept('|') ? Operand::vector({std::move(first), scalar()}) : first;
+    Operand first = lexer_.accept('{') ? list('}') : scalar();
+    if (!lexer_.accept('|')) return first;
+    if (first.kind != Operand::Kind::vector) first = Operand::vector({first});
+    first.parts.push_back(scalar());
+    return first;
   }
 
   Operand list(char close) {
