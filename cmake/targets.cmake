@@ -51,3 +51,18 @@ function(warpscope_subdirectories)
     add_subdirectory(${folder})
   endforeach()
 endfunction()
+
+# warpscope_ptx(NAME SOURCE ARCHITECTURE): the target NAME_ptx, which compiles device functions to data_dir()/ptx/NAME.ptx.
+function(warpscope_ptx name source architecture)
+  set(output ${WARPSCOPE_DATA_DIR}/ptx/${name}.ptx)
+  file(MAKE_DIRECTORY ${WARPSCOPE_DATA_DIR}/ptx)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_CUDA_COMPILER} -ptx -rdc=true -std=c++20 -arch=compute_${architecture} --expt-relaxed-constexpr
+      -ccbin ${CMAKE_CXX_COMPILER} $<$<BOOL:${CMAKE_COMPILE_WARNING_AS_ERROR}>:--Werror=all-warnings>
+      -I${PROJECT_SOURCE_DIR}/app -MD -MF ${name}.d ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output}
+    DEPENDS ${source}
+    DEPFILE ${name}.d
+    COMMENT "Compiling ${name}.ptx")
+  add_custom_target(${name}_ptx DEPENDS ${output})
+  install(FILES ${output} DESTINATION share/warpscope/ptx)
+endfunction()

@@ -6,6 +6,7 @@
 #include "compile/assemble.hpp"
 #include "compile/fates.hpp"
 #include "compile/names.hpp"
+#include "ptx/builder.hpp"
 
 namespace warpscope {
 namespace {
@@ -18,6 +19,16 @@ std::string optimised_symbol(const std::string& ptx, const std::string& symbol) 
   return symbol;
 }
 
+ptx::Kernel lower(const Module& module, const Signature& kernel, const std::set<std::uint32_t>& user_files) {
+  try {
+    return ptx::lower(module.ptx, kernel.symbol, user_files);
+  } catch (const ptx::Refusal& refusal) {
+    const auto source = module.sources.find(refusal.file);
+    if (source == module.sources.end()) throw;
+    throw InputError("{}, {}", source->second.path.string(), refusal.what());
+  }
+}
+
 }  // namespace
 
 MappedProgram make_program(const Module& module, const Signature& kernel, std::uint32_t architecture, Mapping wanted,
@@ -25,9 +36,8 @@ MappedProgram make_program(const Module& module, const Signature& kernel, std::u
   std::set<std::uint32_t> user_files;
   for (const auto& [number, source] : module.sources)
     if (!source.text.empty()) user_files.insert(number);
-  auto program = std::make_shared<Program>(Program{.kernel = ptx::lower(module.ptx, kernel.symbol, user_files),
-                                                   .sources = module.sources,
-                                                   .ptx_text = module.ptx_text});
+  auto program = std::make_shared<Program>(
+      Program{.kernel = lower(module, kernel, user_files), .sources = module.sources, .ptx_text = module.ptx_text});
   for (const auto& [symbol, field, file, line] : module.declarations)
     if (field.kind == Field::Kind::array && field.item_bytes != 0)
       program->array_shapes[symbol] = {field.item_bytes, {field.dimensions.begin(), field.dimensions.end()}};

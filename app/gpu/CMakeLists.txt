@@ -1,2 +1,2 @@
 warpscope_library(gpu warpscope_analysis CUDA::cudart_static)
-add_dependencies(warpscope_gpu warpscope_probes)
+add_dependencies(warpscope_gpu probes_75_ptx probes_80_ptx)

@@ -17,12 +17,12 @@ using ptx::Opcode;
 using ptx::Operand;
 
 const ptx::File& probes_for(std::uint32_t architecture) {
-  const auto load = [](const char* name) { return ptx::parse(read_file(data_dir() / "probes" / name, 1 << 24)); };
+  const auto load = [](const char* name) { return ptx::parse(read_file(data_dir() / "ptx" / name, 1 << 24)); };
   if (architecture < 80) {
-    static const ptx::File turing = load("sm_75.ptx");
+    static const ptx::File turing = load("probes_75.ptx");
     return turing;
   }
-  static const ptx::File later = load("sm_80.ptx");
+  static const ptx::File later = load("probes_80.ptx");
   return later;
 }
 

@@ -1,1 +1,2 @@
 warpscope_library(ptx warpscope_base)
+add_dependencies(warpscope_ptx builtins_ptx)

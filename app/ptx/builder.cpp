@@ -69,7 +69,9 @@ void Builder::caveat(std::string_view sentence) {
 }
 
 void refuse(std::string_view what, Location source, std::uint32_t ptx_line) {
-  throw InputError("line {} (PTX line {}) uses {}, which Warpscope cannot run", source.line, ptx_line, what);
+  Refusal refusal("line {} (PTX line {}) uses {}, which Warpscope cannot run", source.line, ptx_line, what);
+  refusal.file = source.file;
+  throw refusal;
 }
 
 void refuse(const Instruction& instruction) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.hpp"
 #include "ptx/kernel.hpp"
 
 namespace warpscope::ptx {
@@ -45,7 +46,12 @@ class Builder {
   Location source_;
 };
 
-/// Throws the InputError for what the engines do not run.
+/// Something that the engines do not run. The message names the line; `file` is its `.file` number.
+struct Refusal : InputError {
+  using InputError::InputError;
+  std::uint32_t file = 0;
+};
+
 [[noreturn]] void refuse(std::string_view what, Location source, std::uint32_t ptx_line);
 [[noreturn]] void refuse(const Instruction& instruction);
 

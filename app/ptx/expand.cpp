@@ -100,7 +100,7 @@ void isolate_specials(Builder& out, Instruction& instruction) {
 
 bool can_be_guarded(const Instruction& instruction) {
   using enum Opcode;
-  for (const Opcode opcode : {call, ret, exit, trap, brx, wmma, cp, bar, barrier})
+  for (const Opcode opcode : {call, ret, exit, trap, brx, wmma, cp, tex, suld, sust, mbarrier, bar, barrier})
     if (instruction.opcode == opcode) return false;
   return !member_mask(instruction);
 }

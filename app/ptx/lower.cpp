@@ -5,6 +5,7 @@
 #include "ptx/accesses.hpp"
 #include "ptx/address_space.hpp"
 #include "ptx/builder.hpp"
+#include "ptx/builtins.hpp"
 #include "ptx/expand.hpp"
 #include "ptx/kernel.hpp"
 #include "ptx/order_blocks.hpp"
@@ -39,6 +40,8 @@ struct Instance {
   Location caller;
   unsigned inline_depth = 0;
   unsigned recursion_depth = 0;
+  /// Its instructions are ours, so they are not counted.
+  bool is_builtin = false;
   std::uint32_t first_register = 0;
   std::uint32_t first_label = 0;
 };
@@ -115,7 +118,8 @@ class Lowering {
   }
 
   void emit(const Instance& instance, Instruction instruction) {
-    instruction.source = credit(instance, instruction);
+    instruction.source = instance.is_builtin ? instance.caller : credit(instance, instruction);
+    if (instance.is_builtin) instruction.ptx_line = 0;
     out_.locate(instruction.source);
     if (instruction.opcode == Opcode::unknown) refuse(instruction);
     if (instruction.guard) {
@@ -138,7 +142,10 @@ class Lowering {
     } else {
       if (instruction.space() == Space::param) retarget_parameter(instance, instruction);
       for (Operand& operand : instruction.operands) translate(instance, instruction, operand);
-      expand(out_, std::move(instruction));
+      const auto call = [&](std::string_view name, const std::vector<Operand>& arguments) {
+        return call_builtin(instance, builtin(name), arguments);
+      };
+      if (!expand_with_builtins(out_, instruction, call)) expand(out_, std::move(instruction));
     }
     if (skip) out_.place(*skip);
   }
@@ -229,6 +236,24 @@ class Lowering {
       refuse(name.starts_with("__cudaCDP") ? "a launch from the device" : fmt::format("the external function {}", name),
              call.source, call.ptx_line);
     }
+  }
+
+  Operand call_builtin(const Instance& caller, const Function& function, const std::vector<Operand>& arguments) {
+    const auto type_of = [](Slot slot) { return slot.bytes == 8 ? Type::b64 : Type::b32; };
+    Instance callee{.function = function,
+                    .top = caller.top,
+                    .after = out_.new_label(),
+                    .caller = out_.source(),
+                    .is_builtin = true};
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const Slot slot = callee.slots[function.parameters[i].name] = allocate(callee, function.parameters[i]);
+      out_.store_stack(type_of(slot), slot.offset, arguments[i]);
+    }
+    Slot result;
+    for (const Variable& variable : function.results) result = callee.slots[variable.name] = allocate(callee, variable);
+    emit_body(callee);
+    out_.place(*callee.after);
+    return result.bytes == 0 ? Operand{} : out_.load_stack(type_of(result), result.offset);
   }
 
   void emit_trap(std::string reason) { out_.emit("trap", {{.name = std::move(reason)}}); }

@@ -68,6 +68,7 @@ TEST_P(Language, Barriers) {
   expect_out({"block_votes", "1", "70"}, 70, [](int) { return 14 + 1000 + 10000; });
   expect_out({"producer_consumer", "1", "64"}, 128, [](int i) { return i / 32 * 100 + 31 - i % 32; });
   expect_out({"grid_sync", "20", "64", {{"scratch", "i32[1280]"}}}, 1280, [](int i) { return 1279 - i; });
+  expect_out({"arrive_and_wait", "1", "96"}, 96, [](int i) { return (i + 93) % 96; });
 }
 
 TEST_P(Language, Atomics) {

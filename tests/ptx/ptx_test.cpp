@@ -74,8 +74,8 @@ TEST(PtxLowering, AlignsParametersAndSharedArrays) {
 }
 
 TEST(PtxLowering, RefusesByNameAndLine) {
-  EXPECT_THAT([] { kernel_with(".loc 1 42 1\n tex.1d.v4.s32.s32 {%r1,%r2,%r3,%r4}, [%rd1, {%r5}];"); },
-              ThrowsMessage<InputError>(AllOf(HasSubstr("line 42"), HasSubstr("tex.1d"))));
+  EXPECT_THAT([] { kernel_with(".loc 1 42 1\n tld4.r.2d.v4.s32.f32 {%r1,%r2,%r3,%r4}, [%rd1, {%r5}];"); },
+              ThrowsMessage<InputError>(AllOf(HasSubstr("line 42"), HasSubstr("tld4.r.2d"))));
   EXPECT_THAT([] { kernel_with("mov.u32 %r1, %cluster_ctarank;"); },
               ThrowsMessage<InputError>(HasSubstr("%cluster_ctarank")));
   EXPECT_THROW(kernel_with("ld.param.u64 %rd1, [out+64];"), InputError);

@@ -7,6 +7,8 @@
 #include <mma.h>
 
 #include <cstdio>
+#include <cuda/barrier>
+#pragma nv_diag_suppress static_var_with_dynamic_init
 
 namespace cg = cooperative_groups;
 
@@ -233,4 +235,19 @@ __global__ void mma_by_hand(float* out) {
   asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
                : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3]), "r"(y[0]), "r"(y[1]));
   for (int i = 0; i < 4; ++i) out[(lane / 4 + i / 2 * 8) * 8 + lane % 4 * 2 + i % 2] = d[i];
+}
+
+__global__ void arrive_and_wait(int* out) {
+  __shared__ cuda::barrier<cuda::thread_scope_block> gate;
+  __shared__ int staged[96];
+  int i = threadIdx.x, value = i;
+  if (i == 0) init(&gate, blockDim.x);
+  __syncthreads();
+  for (int round = 0; round < 3; ++round) {
+    staged[i] = value;
+    gate.arrive_and_wait();
+    value = staged[(i + 31) % 96];
+    gate.arrive_and_wait();
+  }
+  out[i] = value;
 }

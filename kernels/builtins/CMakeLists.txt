@@ -1,0 +1,1 @@
+warpscope_ptx(builtins builtins.cu 75)
