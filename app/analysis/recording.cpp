@@ -119,6 +119,11 @@ std::vector<std::string> reasons_for_doubt(const RunInputs& inputs, const Record
 
 std::uint64_t RunInputs::warps_per_bin() const { return std::bit_ceil((warps() + max_heat_bins - 1) / max_heat_bins); }
 
+std::chrono::duration<double> time_limit(const RunOptions& options) {
+  return std::chrono::seconds(6) *
+         std::max(1.0, static_cast<double>(options.step_limit) / static_cast<double>(RunOptions().step_limit));
+}
+
 Profile make_profile(const RunInputs& inputs, Recording recording, const MemoryReader& read) {
   Profile profile;
   profile.instructions.reserve(inputs.plan.sites.size());

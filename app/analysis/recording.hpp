@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -51,6 +52,9 @@ struct RunInputs {
   std::uint64_t steps_per_warp() const { return options.step_limit / launch.warps_per_block(); }
   bool shows_buffer() const { return options.canvas != nullptr && options.shown < launch.buffers.size(); }
 };
+
+/// How long one block may take, whatever its steps: 6 s, or more where the step limit has been raised.
+std::chrono::duration<double> time_limit(const RunOptions& options);
 
 Profile make_profile(const RunInputs& inputs, Recording recording, const MemoryReader& read);
 

@@ -77,6 +77,7 @@ class BlockRunner {
   BlockRunner(Context& context, Block& block)
       : context_(context), block_(block), run_(context.worker->run), kernel_(run_.kernel) {
     context.block = &block;
+    context.worker->busy_since_s.reset();
   }
 
   /// Runs until the block ends or one of its loops gives way.

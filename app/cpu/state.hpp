@@ -136,6 +136,8 @@ struct Worker {
   std::vector<u64> bytes_written;
   std::vector<Pattern> patterns{256};
   bool yielded = false;
+  /// This thread's processor time when its current block was first seen to be slow.
+  std::optional<double> busy_since_s;
 };
 
 }  // namespace warpscope::cpu

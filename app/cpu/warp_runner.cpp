@@ -1,6 +1,7 @@
 #include "cpu/warp_runner.hpp"
 
 #include <algorithm>
+#include <ctime>
 
 #include "analysis/rules/collectives.hpp"
 #include "analysis/rules/host_warp.hpp"
@@ -115,6 +116,17 @@ void exit_lanes(Context& context, u32 mask) {
   context.block->exit_mark = std::max(context.block->exit_mark, mark);
 }
 
+/// Some instructions are so slow here that the step limit would take minutes to reach. The thread's own processor
+/// time is used, so that a busy machine does not turn a slow kernel into an endless one.
+[[gnu::noinline]] bool has_time_left(Worker& worker) {
+  worker.run.heartbeat.fetch_add(1, std::memory_order_relaxed);
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  const double seconds = static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
+  if (!worker.busy_since_s) worker.busy_since_s = seconds;
+  return seconds - *worker.busy_since_s < time_limit(worker.run.inputs.options).count();
+}
+
 /// Says whether the lanes that take a back edge go round at once.
 bool goes_round(Context& context, const DecodedBlock& block, u32 taken) {
   Warp& warp = *context.warp;
@@ -131,8 +143,10 @@ bool goes_round(Context& context, const DecodedBlock& block, u32 taken) {
     stop_with(context, block, taken, FaultKind::step_limit);
     return false;
   }
-  if ((warp.steps ^ warp.steps_at_back_edge) >> log2_steps_per_heartbeat != 0)
-    worker.run.heartbeat.fetch_add(1, std::memory_order_relaxed);
+  if ((warp.steps ^ warp.steps_at_back_edge) >> log2_steps_per_heartbeat != 0 && !has_time_left(worker)) {
+    stop_with(context, block, taken, FaultKind::time_limit);
+    return false;
+  }
   warp.steps_at_back_edge = warp.steps;
   return true;
 }

@@ -28,7 +28,7 @@ struct SlicedLaunch {
   std::size_t scratch_bytes_per_block = 0;
 
   /// A slice that takes longer is stopped with a finding.
-  std::chrono::milliseconds time_limit{};
+  std::chrono::duration<double> time_limit{};
   std::atomic<float>* progress = nullptr;
 };
 
