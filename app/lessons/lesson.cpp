@@ -14,17 +14,19 @@ namespace warpscope::lessons {
 namespace {
 
 Control read_control(const toml::table& table) {
-  allow_only(table, {"name", "label", "min", "max", "step", "log", "choices", "labels"});
+  allow_only(table, {"name", "label", "min", "max", "step", "log", "play", "choices", "labels"});
   Control control{.name = text_of(table.get("name")),
                   .label = text_of(table.get("label")),
                   .min = number_of(table.get("min"), 0),
                   .max = number_of(table.get("max"), 1),
                   .step = number_of(table.get("step"), 1),
                   .logarithmic = number_of(table.get("log"), 0) != 0,
+                  .plays = number_of(table.get("play"), 0) != 0,
                   .choices = texts_of(table.get("choices")),
                   .labels = texts_of(table.get("labels"))};
   if (control.name.empty()) refuse(table, "a control needs a name");
   if (control.min >= control.max || control.step < 0) refuse(table, "a control needs min < max and step >= 0");
+  if (control.plays && control.step == 0) refuse(table, "a control that plays needs a step");
   if (control.labels.empty()) control.labels = control.choices;
   if (control.labels.size() != control.choices.size()) refuse(table, "a control needs one label for each choice");
   if (control.label.empty()) {
@@ -44,6 +46,17 @@ Goal read_goal(const toml::table& table) {
     goal.replacements.emplace_back(pair[0], pair[1]);
   }
   return goal;
+}
+
+void read_checks(const toml::table& table, Lesson& lesson) {
+  allow_only(table, {"findings", "claims"});
+  lesson.findings = texts_of(table.get("findings"));
+  for (const toml::node& node : array_of(table.get("claims"))) {
+    const toml::table& claim = table_of(&node);
+    allow_only(claim, {"set", "check"});
+    if (!claim.contains("check")) refuse(claim, "a claim needs a check");
+    lesson.claims.push_back({values_of(claim.get("set")), text_of(claim.get("check"))});
+  }
 }
 
 void add_folder(const std::filesystem::path& folder, Course& course) {
@@ -73,7 +86,7 @@ Lesson load_lesson(const std::filesystem::path& file) {
                 .text = std::string(trim(text_of(root.get("text")))),
                 .things_to_try = texts_of(root.get("try")),
                 .setup = read_setup(root, absolute(file).parent_path(),
-                                    {"title", "chapter", "order", "text", "try", "goal", "controls"})};
+                                    {"title", "chapter", "order", "text", "try", "goal", "controls", "checks"})};
   if (lesson.title.empty()) refuse(root, "a lesson needs a title");
   if (lesson.setup.source.file.empty() && lesson.setup.view != View::timeline) {
     refuse(root, R"(a lesson needs a source, or view = "timeline")");
@@ -82,6 +95,7 @@ Lesson load_lesson(const std::filesystem::path& file) {
   for (const toml::node& node : array_of(root.get("controls")))
     lesson.controls.push_back(read_control(table_of(&node)));
   if (root.contains("goal")) lesson.goal = read_goal(table_of(root.get("goal")));
+  read_checks(table_of(root.get("checks")), lesson);
   return lesson;
 }
 
@@ -96,6 +110,24 @@ const Lesson& Course::at(std::string_view id) const {
   if (const Lesson* lesson = find(id)) return *lesson;
   throw InputError("there is no lesson '{}'; choose from {}", id,
                    fmt::join(lessons | std::views::transform(&Lesson::id), ", "));
+}
+
+const Lesson* Course::after(std::string_view id) const {
+  const Lesson* lesson = find(id);
+  return lesson != nullptr && lesson != &lessons.back() ? std::next(lesson) : nullptr;
+}
+
+std::vector<const Lesson*> Course::search(std::string_view query) const {
+  const std::string wanted = lower_case(query);
+  const std::vector<std::string_view> words = split(wanted, ' ');
+  std::vector<const Lesson*> found;
+  for (const Lesson& lesson : lessons) {
+    const std::string text = lower_case(fmt::format("{} {} {} {} {}", lesson.id, lesson.title, lesson.chapter,
+                                                    lesson.text, fmt::join(lesson.things_to_try, " ")));
+    if (std::ranges::all_of(words, [&](std::string_view word) { return text.find(word) != std::string::npos; }))
+      found.push_back(&lesson);
+  }
+  return found;
 }
 
 Course load_course(const std::vector<std::filesystem::path>& folders) {

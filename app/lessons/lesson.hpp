@@ -19,6 +19,8 @@ struct Control {
   /// 0 for any real value.
   double step = 1;
   bool logarithmic = false;
+  /// The lesson's Play button steps it, round and round.
+  bool plays = false;
   std::vector<std::string> choices;
   /// What to call each choice.
   std::vector<std::string> labels;
@@ -31,6 +33,14 @@ struct Goal {
   /// What reaches it: values for Setup::set, and replacements in the source.
   Values solution;
   std::vector<std::pair<std::string, std::string>> replacements;
+};
+
+/// Something that a lesson's words state or hint at, in a form that a test can check.
+struct Claim {
+  /// Changes to the lesson's setup, for Setup::set.
+  Values changes;
+  /// A formula as in Goal::check, in which `start.NAME` is a fact of the unchanged lesson.
+  std::string check;
 };
 
 struct Lesson {
@@ -49,6 +59,13 @@ struct Lesson {
 
   std::vector<Control> controls;
   Setup setup;
+
+  /// The kinds of finding that its start and its solution are meant to show: "bank-conflict".
+  std::vector<std::string> findings;
+  std::vector<Claim> claims;
+
+  /// Where its picture for the browser is, if it has one.
+  std::filesystem::path thumbnail() const { return file.parent_path() / "thumbnails" / (id + ".png"); }
 };
 
 /// Throws InputError, naming the file and line.
@@ -66,6 +83,10 @@ struct Course {
   const Lesson* find(std::string_view id) const;
   /// Throws InputError, listing the ids.
   const Lesson& at(std::string_view id) const;
+  /// The lesson that follows this one; null at the end.
+  const Lesson* after(std::string_view id) const;
+  /// The lessons whose words hold every word of `query`, in any case.
+  std::vector<const Lesson*> search(std::string_view query) const;
 };
 
 /// The shipped lessons, then those in the user's config_dir()/"lessons", then those in `folders`. A later lesson

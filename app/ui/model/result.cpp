@@ -75,6 +75,8 @@ void Result::derive() {
   if (picture && !job.count_reads) {
     facts["elements"] = static_cast<double>(picture->summary.elements);
     facts["unwritten"] = static_cast<double>(picture->summary.untouched);
+    facts["lowest"] = picture->summary.lowest;
+    facts["highest"] = picture->summary.highest;
     facts["overwritten"] = static_cast<double>(picture->summary.touched_again);
   }
   for (const auto& [name, value] : analysis.stated.arguments) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/paths.hpp"
 #include "lessons/formula.hpp"
 #include "ui/model/recovery.hpp"
 
@@ -34,6 +35,7 @@ Session::Session(const SessionOptions& options, lessons::Course course, std::uni
                  const std::function<void()>& wake)
     : options_(options),
       course_(std::move(course)),
+      progress_(options.remember ? state_dir() / "progress.toml" : ""),
       worker_(options.engine, std::move(context), wake),
       sweep_(options.engine, wake),
       paddings_(options.engine, wake),
@@ -100,6 +102,7 @@ bool Session::update() {
     playing = step(1);
     news = true;
   }
+  if (lesson_ && !progress_.has(lesson_->id) && goal_reached() == true) attempt([&] { progress_.add(lesson_->id); });
   if (notice_ && now > notice_->until) {
     notice_.reset();
     news = true;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lessons/opening.hpp"
+#include "lessons/progress.hpp"
 #include "ui/kit/timeline_panel.hpp"
 #include "ui/model/documents.hpp"
 #include "ui/model/trials.hpp"
@@ -67,6 +68,7 @@ class Session {
   const std::optional<Failure>& failure() const { return failure_; }
   const std::optional<lessons::Lesson>& lesson() const { return lesson_; }
   const lessons::Course& course() const { return course_; }
+  const lessons::Progress& progress() const { return progress_; }
   /// A number of the result on show or of the setup, for a lesson's text and goal.
   std::optional<double> fact(const std::string& name) const;
   /// Nothing while there is no finished result to judge.
@@ -115,6 +117,7 @@ class Session {
 
   SessionOptions options_;
   lessons::Course course_;
+  lessons::Progress progress_;
   std::optional<lessons::Lesson> lesson_;
   Documents documents_;
   Worker worker_;

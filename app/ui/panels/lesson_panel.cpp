@@ -2,10 +2,31 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "lessons/formula.hpp"
 #include "ui/kit/widgets.hpp"
 
 namespace warpscope::ui {
+namespace {
+
+std::string solution_in_words(const lessons::Lesson& lesson) {
+  std::string words;
+  for (const auto& [name, value] : lesson.goal->solution) {
+    const auto control = std::ranges::find(lesson.controls, name, &lessons::Control::name);
+    const bool has_control = control != lesson.controls.end();
+    std::string shown = lessons::has_formula(value) ? value.substr(1, value.size() - 2) : value;
+    for (std::size_t i = 0; has_control && i < control->choices.size(); ++i) {
+      if (control->choices[i] == value) shown = control->labels[i];
+    }
+    words += fmt::format("Set {} to {}.\n", has_control ? control->label : name, shown);
+  }
+  for (const auto& [old_text, new_text] : lesson.goal->replacements)
+    words += fmt::format("Replace\n  {}\nwith\n  {}\n", old_text, new_text);
+  return words;
+}
+
+}  // namespace
 
 std::string LessonPanel::filled(const std::string& words, std::string& last_good) const {
   const bool partial = session_.result() && session_.result()->partial;
@@ -18,6 +39,31 @@ std::string LessonPanel::filled(const std::string& words, std::string& last_good
   }
   std::erase(last_good, '`');
   return last_good;
+}
+
+void LessonPanel::draw_player(const lessons::Control& control) {
+  if (button(playing_ ? "Pause##lesson" : "Play##lesson", !playing_)) playing_ = !playing_;
+  playing_ &= !session_.failure() && !session_.was_cancelled();
+  // Each frame of the film is a whole run, and its result wakes the window for the next.
+  if (!playing_ || session_.busy()) return;
+  session_.attempt([&] {
+    const double next = session_.setup.number(control.name).value_or(control.min) + control.step;
+    session_.setup.set(control.name, lessons::format_number(next > control.max ? control.min : next));
+  });
+}
+
+void LessonPanel::draw_goal(const lessons::Lesson& lesson) {
+  reached_ = session_.goal_reached().value_or(reached_ && !session_.failure());
+  ImGui::Spacing();
+  callout(fmt::format("{}: {}", reached_ ? "✓ Goal reached" : "Goal", filled(lesson.goal->text, goal_)),
+          reached_ ? Tone::good : Tone::accent);
+  if (reached_) {
+    const lessons::Lesson* next = session_.course().after(lesson.id);
+    if (next != nullptr && button("Next lesson", true)) next_ = next;
+  } else if (const std::string solution = solution_in_words(lesson); !solution.empty()) {
+    toggle("show a solution", shows_solution_);
+    if (shows_solution_) paragraph(solution);
+  }
 }
 
 void LessonPanel::draw() {
@@ -33,30 +79,19 @@ void LessonPanel::draw() {
   }
   const ScopedFont font(Face::regular, 14.5F);
   paragraph(filled(lesson.text, text_));
-  if (lesson.goal) {
-    reached_ = session_.goal_reached().value_or(reached_ && !session_.failure());
-    ImGui::Spacing();
-    callout(fmt::format("{}: {}", reached_ ? "✓ Goal reached" : "Goal", filled(lesson.goal->text, goal_)),
-            reached_ ? Tone::good : Tone::accent);
+  if (lesson.setup.view == View::timeline && session_.timeline().facts().contains("measured") &&
+      session_.fact("measured") == 0) {
+    paragraph("These times are a prediction, not a measurement.", Tone::warning);
   }
+  const auto played = std::ranges::find_if(lesson.controls, &lessons::Control::plays);
+  if (played != lesson.controls.end()) draw_player(*played);
+  if (lesson.goal) draw_goal(lesson);
   if (!lesson.things_to_try.empty()) section("Things to try");
   things_to_try_.resize(lesson.things_to_try.size());
   for (std::size_t i = 0; i < things_to_try_.size(); ++i) {
     text(fmt::to_string(i + 1), Tone::accent);
     ImGui::SameLine(0, px(8));
     paragraph(filled(lesson.things_to_try[i], things_to_try_[i]), Tone::muted);
-  }
-}
-
-void draw_lesson_menu(Session& session) {
-  std::string_view chapter;
-  for (const lessons::Lesson& lesson : session.course().lessons) {
-    if (std::exchange(chapter, lesson.chapter) != lesson.chapter) section(lesson.chapter);
-    const bool is_open = session.lesson() && session.lesson()->id == lesson.id;
-    if (ImGui::Selectable(fmt::format("{}##{}", lesson.title, lesson.id).c_str(), is_open)) {
-      session.attempt([&] { session.start(lessons::opening_of(lesson)); });
-    }
-    mark_item("lesson/" + lesson.id);
   }
 }
 

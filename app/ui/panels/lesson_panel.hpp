@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ui/model/session.hpp"
@@ -12,9 +13,13 @@ class LessonPanel {
  public:
   explicit LessonPanel(Session& session) : session_(session) {}
   void draw();
+  /// The lesson that the user asked to go on to, once. Opening it ends this panel, so the owner does that.
+  const lessons::Lesson* take_next() { return std::exchange(next_, nullptr); }
 
  private:
   std::string filled(const std::string& words, std::string& last_good) const;
+  void draw_goal(const lessons::Lesson& lesson);
+  void draw_player(const lessons::Control& control);
 
   Session& session_;
   /// Kept while a run lacks their numbers, so that the text holds still during a drag.
@@ -22,9 +27,9 @@ class LessonPanel {
   std::string goal_;
   std::vector<std::string> things_to_try_;
   bool reached_ = false;
+  bool shows_solution_ = false;
+  bool playing_ = false;
+  const lessons::Lesson* next_ = nullptr;
 };
-
-/// The contents of the Lessons menu.
-void draw_lesson_menu(Session& session);
 
 }  // namespace warpscope::ui

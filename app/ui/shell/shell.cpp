@@ -95,6 +95,8 @@ void Shell::draw() {
   ImGui::GetWindowDrawList()->PushClipRectFullScreen();
   ImGui::GetWindowDrawList()->AddRectFilled({0, 0}, display, colors().backdrop);
   ImGui::PushClipRect({0, 0}, display, false);
+  if (const lessons::Lesson* next = panels().lesson.take_next())
+    session_.attempt([&] { session_.start(lessons::opening_of(*next)); });
   panels();
   handle_keys();
   draw_top_bar({{px(6), px(7)}, {display.x - px(6), px(33)}});

@@ -8,6 +8,7 @@
 #include "ui/model/settings.hpp"
 #include "ui/panels/details_panel.hpp"
 #include "ui/panels/launch_panel.hpp"
+#include "ui/panels/lesson_browser.hpp"
 #include "ui/panels/lesson_panel.hpp"
 #include "ui/panels/source_panel.hpp"
 #include "ui/panels/stage.hpp"
@@ -74,6 +75,7 @@ class Shell {
   Session& session_;
   Settings& settings_;
   std::optional<Panels> panels_;
+  LessonBrowser browser_{session_};
   FileDialog files_;
   PictureStyle export_style_{.size = {1920, 1080}, .theme = Theme::light};
   const char* popup_to_open_ = nullptr;

@@ -66,7 +66,7 @@ void Shell::draw_top_bar(Rect bar) {
     draw_text({bar.min.x + px(34), bar.center().y}, "Warpscope", colors().text, {0, 0.5F});
   }
   ImGui::SetCursorScreenPos(bar.min + ImVec2(px(124), 0));
-  menu("Lessons", [&] { draw_lesson_menu(session_); });
+  menu("Lessons", [&] { browser_.draw(); });
   menu("File", [&] { draw_file_menu(); });
   menu("View", [&] { draw_view_menu(); });
 

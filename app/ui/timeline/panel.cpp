@@ -43,6 +43,28 @@ void parameter_control(const Parameter& parameter, Experiment& experiment) {
   parameter.set(experiment, std::clamp(value, parameter.minimum, parameter.maximum));
 }
 
+/// Each setting under a name that a formula can hold (`kernel_ms`, `order_breadth`), and what some timers would read.
+void add_experiment_facts(const Experiment& experiment, const Trace& trace, std::map<std::string, double>& numbers) {
+  const auto add = [&](std::string name, double value) {
+    std::ranges::replace(name, '-', '_');
+    numbers.emplace(name, value);
+  };
+  for (const Parameter& parameter : parameters()) {
+    if (parameter.choices.empty()) add(parameter.name, parameter.get(experiment));
+    for (const std::string& option : parameter.choices)
+      add(parameter.name + "_" + option, option == parameter.text(experiment));
+  }
+  const auto last = std::ranges::max_element(
+      trace.operations, {}, [](const Operation& operation) { return std::pair(operation.stream, operation.end_ns); });
+  if (last != trace.operations.end())
+    add("last_stream_ms", static_cast<double>(last->end_ns - gpu_span(trace).start_ns) / 1e6);
+  for (const Call& call : trace.calls) {
+    const double ms = static_cast<double>(call.end_ns - trace.calls.front().start_ns) / 1e6;
+    double& latest = numbers[call.kind < CallKind::sync_stream ? "issued_ms" : "synchronized_ms"];
+    latest = std::max(latest, ms);
+  }
+}
+
 class Panel final : public TimelinePanel {
  public:
   explicit Panel(std::function<void()> wake) : wake_(std::move(wake)) { show_experiment({}, {}); }
@@ -105,6 +127,7 @@ class Panel final : public TimelinePanel {
     for (const auto& [kind, name] : magic_enum::enum_entries<Reason>())
       if (const Cause* cause = sheet().find_cause(kind); kind < Reason::unexplained)
         numbers[fmt::format("{}_ms", name)] = cause != nullptr ? ms(cause->cost_ns) : 0;
+    if (subject_.file.empty()) add_experiment_facts(subject_.experiment, sheet().trace, numbers);
     return numbers;
   }
 

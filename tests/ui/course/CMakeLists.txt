@@ -1,0 +1,1 @@
+warpscope_tests(ui_course warpscope_ui_shell warpscope_test_support)

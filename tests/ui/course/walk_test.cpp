@@ -1,0 +1,186 @@
+// Takes every shipped lesson as a learner would. WARPSCOPE_LESSONS=id,id narrows it while one is being written.
+
+#include <fmt/ranges.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <set>
+
+#include "analysis/names.hpp"
+#include "analysis/values.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "lessons/formula.hpp"
+#include "support/analyze.hpp"
+#include "ui/course/references.hpp"
+#include "ui/shell/shell.hpp"
+
+namespace warpscope::testing {
+namespace {
+
+using lessons::Lesson;
+using lessons::Setup;
+
+Numbers numbers_in(ElementType type, std::span<const std::byte> bytes) {
+  Numbers numbers;
+  for (std::size_t at = 0; at < bytes.size(); at += size_of(type))
+    numbers.push_back(element_as_double(type, bytes.subspan(at)));
+  return numbers;
+}
+
+class Walker {
+ public:
+  explicit Walker(EngineChoice engine)
+      : session_({.engine = {.engine = engine}}, lessons::load_course(), context_->share(), [] {}), analyzer_(engine) {}
+
+  /// Returns how many lessons it took.
+  int walk(bool timelines) {
+    EXPECT_THAT(session_.course().problems, ::testing::IsEmpty());
+    const char* only = std::getenv("WARPSCOPE_LESSONS");
+    int walked = 0;
+    for (const Lesson& lesson : session_.course().lessons) {
+      if (lesson.file.parent_path() != data_dir() / "assets/lessons") continue;
+      if (lesson.setup.source.file.empty() != timelines) continue;
+      ++walked;
+      if (only != nullptr && std::ranges::count(split(only, ','), lesson.id) == 0) continue;
+      SCOPED_TRACE(lesson.id);
+      EXPECT_NO_THROW(take(lesson));
+    }
+    return walked;
+  }
+
+ private:
+  void take(const Lesson& lesson) {
+    ASSERT_TRUE(lesson.goal);
+    EXPECT_THAT(lesson.things_to_try.size(), ::testing::AllOf(::testing::Ge(2), ::testing::Le(3)));
+    EXPECT_TRUE(exists(lesson.thumbnail()));
+    findings_.clear();
+
+    run(lesson, lesson.setup);
+    const lessons::Facts start = facts();
+    EXPECT_EQ(session_.goal_reached(), false) << explained(lesson.goal->check, start);
+    expect_picture();
+    note_findings();
+    for (const lessons::Control& control : lesson.controls)
+      EXPECT_TRUE(session_.setup.get(control.name)) << "there is nothing called " << control.name;
+    EXPECT_LE(session_.fact("instructions").value_or(0), 1e6);
+
+    run(lesson, lessons::solved(lesson));
+    EXPECT_EQ(session_.goal_reached(), true) << explained(lesson.goal->check, start);
+    EXPECT_TRUE(session_.progress().has(lesson.id));
+    note_findings();
+    EXPECT_THAT(findings_, ::testing::UnorderedElementsAreArray(lesson.findings));
+    if (const auto& result = session_.result()) {
+      EXPECT_FALSE(result->has_errors());
+      expect_right_output();
+    }
+
+    for (const lessons::Claim& claim : lesson.claims) check(lesson, claim, start);
+  }
+
+  void check(const Lesson& lesson, const lessons::Claim& claim, const lessons::Facts& start) {
+    SCOPED_TRACE(fmt::format("with {}", claim.changes));
+    Setup setup = lesson.setup;
+    for (const auto& [name, value] : claim.changes) setup.set(name, value);
+    run(lesson, setup);
+    EXPECT_NE(lessons::evaluate(claim.check, lookup(start)), 0) << explained(claim.check, start);
+    const auto& result = session_.result();
+    if (result && !result->has_errors() && result->facts.at("unwritten") == 0) expect_right_output();
+  }
+
+  /// Also checks that the lesson's words can be filled in. Throws.
+  void run(const Lesson& lesson, const Setup& setup) {
+    session_.start({setup, lesson});
+    session_.settle();
+    if (session_.failure()) throw std::runtime_error(session_.failure()->message);
+    if (const auto error = session_.timeline().error()) throw std::runtime_error(*error);
+    const std::string words = lessons::fill_in(
+        fmt::format("{} {} {}", lesson.text, lesson.goal->text, fmt::join(lesson.things_to_try, " ")), lookup({}));
+    EXPECT_THAT(words, ::testing::Not(::testing::ContainsRegex(" -?(nan|inf)[ .,%]")));
+  }
+
+  lessons::Facts facts() { return session_.result() ? session_.result()->facts : session_.timeline().facts(); }
+
+  lessons::Lookup lookup(const lessons::Facts& start) const {
+    return [this, start](const std::string& name) {
+      return name.starts_with("start.") ? std::optional(start.at(name.substr(name.find('.') + 1)))
+                                        : session_.fact(name);
+    };
+  }
+
+  /// A formula with the values of its names.
+  std::string explained(const std::string& formula, const lessons::Facts& start) const {
+    std::map<std::string, double> used;
+    lessons::evaluate(formula, [&](const std::string& name) {
+      const std::optional<double> value = lookup(start)(name);
+      if (value) used[name] = *value;
+      return value;
+    });
+    return fmt::format("{} where {}", formula, used);
+  }
+
+  void note_findings() {
+    if (!session_.result()) return;
+    for (const Finding& finding : session_.result()->profile().findings) findings_.insert(dashed_name(finding.kind));
+  }
+
+  void expect_picture() {
+    ui::Settings settings;
+    ui::Shell shell(session_, settings);
+    const render::Image image = ui::render_picture({.size = {640, 360}}, [&] { shell.draw(); });
+    // The stage has a view's colours, not just grey text on a panel.
+    int colourful = 0;
+    for (int y = 45; y < 215; ++y) {
+      for (int x = 160; x < 630; ++x) {
+        const std::uint32_t pixel = image.at(x, y);
+        const auto [low, high] = std::minmax({pixel & 255, pixel >> 8 & 255, pixel >> 16 & 255});
+        colourful += high - low > 48 ? 1 : 0;
+      }
+    }
+    EXPECT_GT(colourful, 200);
+  }
+
+  void expect_right_output() {
+    const Reference& reference = references().at(session_.setup.source.file.stem().string());
+    AnalysisRequest request = session_.setup.request();
+    request.want_listing = false;
+    const Analysis analysis = analyzer_.analyze(request);
+    Inputs inputs{session_.setup};
+    Numbers output;
+    for (std::uint32_t number = 0; number < analysis.launch.buffers.size(); ++number) {
+      const Buffer& buffer = analysis.launch.buffers[number];
+      inputs.buffers[buffer.name] = numbers_in(buffer.type, *buffer.contents);
+      if (buffer.name != reference.buffer) continue;
+      Bytes bytes(buffer.contents->size());
+      analyzer_.engine().read(number, 0, bytes);
+      output = numbers_in(buffer.type, bytes);
+    }
+    ASSERT_FALSE(output.empty());
+    int wrong = 0;
+    std::string first;
+    for (int i = 0; i < std::ssize(output); ++i) {
+      const double expected = reference.element(inputs, i);
+      if (std::abs(output[i] - expected) <= reference.tolerance) continue;
+      if (wrong++ == 0) first = fmt::format("{}[{}] is {}, not {}", reference.buffer, i, output[i], expected);
+    }
+    EXPECT_LE(wrong, reference.outliers * static_cast<double>(output.size())) << first;
+  }
+
+  std::unique_ptr<render::Context> context_ = render::make_headless_context();
+  ui::Session session_;
+  Analyzer analyzer_;
+  std::set<std::string> findings_;
+};
+
+class Walk : public OnEngine {};
+WARPSCOPE_ON_BOTH_ENGINES(Walk);
+
+TEST_P(Walk, KernelLessons) { EXPECT_GE(Walker(GetParam()).walk(false), 30); }
+
+// Times are predicted for the CPU engine, and measured on a GPU.
+TEST_P(Walk, StreamLessons) { EXPECT_GE(Walker(GetParam()).walk(true), 10); }
+
+}  // namespace
+}  // namespace warpscope::testing
