@@ -1,7 +1,7 @@
 #include "analysis/device_profiles.hpp"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
+#include "base/toml.hpp"
 
 #include <algorithm>
 #include <filesystem>

@@ -16,7 +16,7 @@ namespace {
 
 struct Options {
   std::string file, lesson, view, screenshot, size, theme;
-  std::vector<std::string> settings, lesson_folders;
+  std::vector<std::string> settings, pins, lesson_folders;
   LaunchOptions launch;
   std::optional<float> scale;
   bool figure = false;
@@ -25,6 +25,13 @@ struct Options {
 
   lessons::Course course() const { return lessons::load_course({lesson_folders.begin(), lesson_folders.end()}); }
 };
+
+void apply(std::string_view option, const std::vector<std::string>& assignments, lessons::Setup& setup) {
+  for (const std::string& assignment : assignments) {
+    const auto [name, value] = split_assignment(option, assignment);
+    setup.set(name, value);
+  }
+}
 
 lessons::Opening opening_for(const Options& options, const lessons::Course& course) {
   const auto view =
@@ -38,10 +45,7 @@ lessons::Opening opening_for(const Options& options, const lessons::Course& cour
   lessons::Setup& setup = opening.setup;
   setup.view = view.value_or(setup.view);
   setup.adopt(options.launch.request(setup.source.file));
-  for (const std::string& setting : options.settings) {
-    const auto [name, value] = split_assignment("--set", setting);
-    setup.set(name, value);
-  }
+  apply("--set", options.settings, setup);
   return opening;
 }
 
@@ -53,6 +57,7 @@ int show(const Options& options) {
                   .file = options.file,
                   .scale = options.scale};
   start.opening = opening_for(options, start.course);
+  if (!options.pins.empty()) apply("--pin", options.pins, start.pinned.emplace(start.opening.setup));
   if (!options.theme.empty()) start.theme = lessons::named<ui::Theme>("theme", options.theme);
   if (!options.size.empty()) start.size = render::parse_size(options.size);
   if (options.screenshot.empty()) {
@@ -97,6 +102,9 @@ void add_window_commands(CLI::App& app, Action& action) {
   add_folders(app);
   app.add_option("--set", options->settings,
                  "Move a control: block.x=32, an argument, a lesson's constant, color=warp, streams=4")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  app.add_option("--pin", options->pins, "Compare with the launch that has this value instead")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
   app.add_option("--view", options->view, "grid, divergence, banks, memory, occupancy, timeline or sweep")

@@ -24,6 +24,7 @@ std::string fill_in(std::string_view text, const Lookup& lookup, Numbers style =
 std::string escape_braces(std::string_view text);
 bool has_formula(std::string_view text);
 std::string format_number(double value, Numbers style = Numbers::exact);
+inline std::string prose(double value) { return format_number(value, Numbers::prose); }
 /// The finite number that `text` is, if it is one.
 std::optional<double> as_number(std::string_view text);
 

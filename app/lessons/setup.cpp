@@ -13,14 +13,14 @@
 namespace warpscope::lessons {
 namespace {
 
-constexpr std::array<std::string_view, 9> launch_names{"grid.x",  "grid.y", "grid.z",     "block.x", "block.y",
-                                                       "block.z", "shared", "row_length", "columns"};
+constexpr std::array<std::string_view, 10> launch_names{"grid.x",  "grid.y", "grid.z",     "block.x", "block.y",
+                                                        "block.z", "shared", "row_length", "columns", "max_steps"};
 
 /// The table that holds a name, and its key there.
 template <typename AnySetup>
 auto locate(AnySetup& setup, const std::string& name) -> std::pair<decltype(&setup.launch), std::string> {
-  if (name.starts_with("define.")) return {&setup.source.defines, name.substr(name.find('.') + 1)};
-  if (name.starts_with("arg.")) return {&setup.arguments, name.substr(name.find('.') + 1)};
+  if (name.starts_with("define.")) return {&setup.source.defines, bare_name(name)};
+  if (name.starts_with("arg.")) return {&setup.arguments, bare_name(name)};
   if (std::ranges::find(launch_names, name) != launch_names.end()) return {&setup.launch, name};
   for (auto* table : {&setup.variables, &setup.source.defines, &setup.arguments, &setup.timeline}) {
     if (table->contains(name)) return {table, name};
@@ -135,6 +135,8 @@ AnalysisRequest Setup::request() const {
       .launch = {resolver.shape("grid"), resolver.shape("block"), resolver.whole("shared"), arguments},
       .show = show,
       .device = device};
+  if (const auto steps = resolver("max_steps"))
+    request.run.step_limit = static_cast<std::uint64_t>(std::clamp(*steps, 1.0, 1e18));
   request.source.kernel = resolver.fill(source.kernel);
   for (auto& [name, value] : request.source.defines) value = resolver.fill(value);
   for (auto& [name, value] : request.launch.arguments) value = resolver.fill(value);
@@ -158,6 +160,10 @@ void Setup::adopt(const AnalysisRequest& request) {
   if (!request.device.empty()) device = request.device;
 }
 
+std::string bare_name(const std::string& name) {
+  return name.starts_with("arg.") || name.starts_with("define.") ? name.substr(name.find('.') + 1) : name;
+}
+
 std::filesystem::path real_path(const std::filesystem::path& path) {
   std::error_code unreachable;
   const std::filesystem::path real = weakly_canonical(absolute(path), unreachable);
@@ -178,6 +184,7 @@ std::string command_line(const AnalysisRequest& request) {
   for (const auto& [name, value] : request.launch.arguments) add("--arg", fmt::format("{}={}", name, value));
   for (const auto& folder : request.source.include_folders) add("-I", folder.string());
   for (const auto& [name, value] : request.source.defines) add("-D", fmt::format("{}={}", name, value));
+  if (request.run.step_limit != RunOptions().step_limit) add("--max-steps", std::to_string(request.run.step_limit));
   add("--show", request.show);
   add("--device", request.device);
   return request.source.as_written ? line + " --as-written" : line;

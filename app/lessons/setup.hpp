@@ -38,7 +38,7 @@ struct Setup {
   std::string lesson;
   /// Its kernel and defines may hold formulas. No file means no kernel, as in a lesson about streams.
   SourceRequest source;
-  /// grid.x to block.z, shared, and the Grid view's row_length and columns. What is missing gets a default.
+  /// grid.x to block.z, shared, max_steps, and the Grid view's row_length and columns. The rest get defaults.
   Values launch;
   /// Formulas that entries of `launch` go back to when their lock is switched on.
   Values locks;
@@ -73,6 +73,9 @@ struct Setup {
 
   friend bool operator==(const Setup&, const Setup&) = default;
 };
+
+/// A name of Setup::set without any `arg.` or `define.` before it.
+std::string bare_name(const std::string& name);
 
 /// A path with no links or dots, as a Module names its sources. Every path in a Setup has this form.
 std::filesystem::path real_path(const std::filesystem::path& path);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <toml++/toml.h>
 #include <filesystem>
 #include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
+#include "base/toml.hpp"
 
 #include "lessons/setup.hpp"
 

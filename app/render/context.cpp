@@ -92,6 +92,11 @@ std::unique_ptr<Context> make_headless_context() {
 
 bool has_current_context() { return glGetString(GL_VERSION) != nullptr; }
 
+std::string renderer_name() {
+  const std::string name = reinterpret_cast<const char*>(glGetString(GL_RENDERER));
+  return name.substr(0, std::min(name.find(" ("), name.find('/')));
+}
+
 void load_functions() {
   glewExperimental = GL_TRUE;
   const GLenum status = glewInit();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 namespace warpscope::render {
 
@@ -24,6 +25,9 @@ std::unique_ptr<Context> make_headless_context();
 
 /// Whether this thread has a current context of any kind.
 bool has_current_context();
+
+/// What draws for the current context: "llvmpipe".
+std::string renderer_name();
 
 /// Finds OpenGL's functions. Each kind of Context calls it once its first context is current.
 void load_functions();

@@ -6,10 +6,9 @@
 #include <algorithm>
 
 #include "gpu/cuda_call.hpp"
+#include "render/context.hpp"
 
 namespace warpscope::render {
-namespace {
-
 bool opengl_is_on_cuda_device() {
   int device = 0;
   unsigned count = 0;
@@ -18,8 +17,6 @@ bool opengl_is_on_cuda_device() {
          cudaGLGetDevices(&count, drawing.data(), drawing.size(), cudaGLDeviceListAll) == cudaSuccess &&
          std::count(drawing.begin(), drawing.begin() + count, device) > 0;
 }
-
-}  // namespace
 
 GlCanvas::GlCanvas(bool allow_interop) : copy_reason_(allow_interop ? "" : "interop is switched off") {}
 
@@ -36,8 +33,8 @@ void GlCanvas::choose_set(const PerPlane<std::size_t>& bytes) {
 std::optional<Canvas::Planes<void*>> GlCanvas::map(const Planes<std::size_t>& bytes) {
   if (copy_reason_.empty() && !stream_ && !opengl_is_on_cuda_device()) {
     cudaGetLastError();
-    const std::string_view renderer = reinterpret_cast<const char*>(glGetString(GL_RENDERER));
-    copy_reason_ = fmt::format("OpenGL runs on {}", renderer.substr(0, renderer.find(" (")));
+
+    copy_reason_ = "OpenGL runs on " + renderer_name();
   }
   if (!copy_reason_.empty()) return std::nullopt;
   try {

@@ -9,6 +9,9 @@
 
 namespace warpscope::render {
 
+/// Whether the current context draws on the GPU that CUDA uses on this thread.
+bool opengl_is_on_cuda_device();
+
 /// A Canvas of OpenGL buffers. OpenGL cannot draw a mapped buffer, so each run gets a set that nothing else holds:
 /// during a drag the same few sets, registered once, go round. Use it on one thread, with a context current there.
 class GlCanvas final : public Canvas {

@@ -58,13 +58,14 @@ Size fitted_to_screen(Size size) {
 
 }  // namespace
 
-Window::Window(const std::string& title, Size size) {
+Window::Window(const std::string& title, Size size, Visibility visibility) {
   if (glfwInit() == GLFW_FALSE) {
     throw InputError("cannot open a window ({}); with no display, use --screenshot OUT.png or `warpscope analyze`",
                      last_error());
   }
   try {
     ask_for_core_profile();
+    glfwWindowHint(GLFW_VISIBLE, visibility == Visibility::shown ? GLFW_TRUE : GLFW_FALSE);
     glfwWindowHint(GLFW_SCALE_TO_MONITOR, GLFW_TRUE);
     glfwWindowHintString(GLFW_X11_CLASS_NAME, "warpscope");
     glfwWindowHintString(GLFW_X11_INSTANCE_NAME, "warpscope");

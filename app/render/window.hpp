@@ -13,9 +13,11 @@ namespace warpscope::render {
 /// The desktop window and its context, which is current after construction. There is one at a time, on the main thread.
 class Window final : public Context {
  public:
+  enum class Visibility { shown, hidden };
+
   /// `size` is at 100% scale, and shrinks to fit the screen. Throws InputError where there is no display or its OpenGL
   /// is too old.
-  Window(const std::string& title, Size size);
+  Window(const std::string& title, Size size, Visibility visibility = Visibility::shown);
   ~Window() override;
 
   void make_current() override;

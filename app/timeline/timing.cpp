@@ -1,7 +1,7 @@
 #include "timeline/timing.hpp"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
+#include "base/toml.hpp"
 
 #include <algorithm>
 #include <array>

@@ -111,7 +111,7 @@ bool slider(std::string_view label, double& value, const Range& range) {
   ImGui::BeginGroup();
   if (!shown_part(label).empty()) row_label(label);
   const char* format = range.step >= 1 ? "%.0f" : "%.4g";
-  const float box = std::max(px(50), text_size(fmt::format("{:.0f}", std::max(range.max, value))).x + px(16));
+  const float box = std::max(px(58), text_size(fmt::format("{:.0f}", std::max(range.max, value))).x + px(12));
   const float knob = px(6);
   ImGui::InvisibleButton("track",
                          {std::max(ImGui::GetContentRegionAvail().x - box - px(6), 4 * knob), ImGui::GetFrameHeight()});

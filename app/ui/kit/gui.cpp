@@ -79,6 +79,7 @@ void Gui::begin_frame() {
   }
   if (!wanted_.empty()) load_system_fonts();
   marks_.clear();
+  words_.clear();
   if (has_opengl()) ImGui_ImplOpenGL3_NewFrame();
   ImGui::NewFrame();
 }

@@ -58,6 +58,9 @@ class Gui {
   /// Where a named control was drawn in the last frame: for tests and benchmarks that aim input at it.
   void mark(std::string_view name, Rect rect) { marks_.insert_or_assign(std::string(name), rect); }
   const std::map<std::string, Rect>& marks() const { return marks_; }
+  /// Likewise, what a named piece of text said.
+  void mark_words(std::string_view name, std::string_view words) { words_.insert_or_assign(std::string(name), words); }
+  const std::map<std::string, std::string>& words() const { return words_; }
 
  private:
   void load_system_fonts();
@@ -72,6 +75,7 @@ class Gui {
   std::set<char32_t> searched_;
   std::deque<std::string> font_files_;
   std::map<std::string, Rect> marks_;
+  std::map<std::string, std::string> words_;
 };
 
 /// The current theme's colours.

@@ -17,7 +17,9 @@ std::vector<std::string_view> wrap(std::string_view words, float width) {
   while (!words.empty()) {
     std::string_view line = words.substr(0, words.find('\n'));
     const char* end = line.data();
-    if (!line.empty()) ImGui::GetFont()->CalcTextSizeA(ImGui::GetFontSize(), std::max(width, 2 * ImGui::GetFontSize()), 0, &line.front(), &line.back() + 1, &end);
+    if (!line.empty())
+      ImGui::GetFont()->CalcTextSizeA(ImGui::GetFontSize(), std::max(width, 2 * ImGui::GetFontSize()), 0, &line.front(),
+                                      &line.back() + 1, &end);
     const auto fits = std::max<std::size_t>(end - line.data(), 1);
     const std::size_t space = line.rfind(' ', fits);
     if (fits < line.size()) line = line.substr(0, space != std::string_view::npos ? space : fits);
@@ -30,7 +32,8 @@ std::vector<std::string_view> wrap(std::string_view words, float width) {
 
 ImVec2 wrapped_size(std::string_view words, float width) {
   ImVec2 size(0, ImGui::GetFontSize() - line_step());
-  for (const std::string_view line : wrap(words, width)) size = {std::max(size.x, text_size(line).x), size.y + line_step()};
+  for (const std::string_view line : wrap(words, width))
+    size = {std::max(size.x, text_size(line).x), size.y + line_step()};
   return {size.x, std::max(size.y, ImGui::GetFontSize())};
 }
 
@@ -65,7 +68,8 @@ void section(std::string_view title) {
 }
 
 void headline(std::string_view sentence, Tone tone) {
-  const ScopedFont font(Face::bold, 17);
+  Gui::current().mark_words("headline", sentence);
+  const ScopedFont font(Face::bold, ImGui::GetContentRegionAvail().x < px(600) ? 15 : 17);
   const ImVec2 at = ImGui::GetCursorScreenPos();
   const float width = ImGui::GetContentRegionAvail().x;
   const float height = std::max(wrapped_size(sentence, width - px(12)).y, ImGui::GetFontSize()) + px(4);
@@ -117,6 +121,7 @@ void hint(std::string_view words) {
 }
 
 void empty_state(std::string_view title, std::string_view next_step) {
+  Gui::current().mark_words("empty state", title);
   const ImVec2 room = ImGui::GetContentRegionAvail();
   const float width = std::min(room.x, px(520));
   ImVec2 at = ImGui::GetCursorScreenPos() + ImVec2(room.x / 2, std::max(0.F, room.y / 2 - px(34)));

@@ -13,7 +13,6 @@ namespace warpscope::ui {
 namespace {
 
 void note_cost(const MachineRequest& request, StepNote& note) {
-  constexpr std::uint32_t sector_bytes = 32;
   if (request.mask == 0 || request.space == ptx::Space::stack) return;
   note.space = request.space;
   std::size_t cost = 1;

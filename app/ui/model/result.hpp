@@ -19,6 +19,8 @@ using lessons::Coloring;
 using lessons::Selection;
 using lessons::View;
 
+inline constexpr std::uint32_t sector_bytes = 32;
+
 /// All that decides a Result.
 struct Job {
   SourceRequest source;
@@ -26,6 +28,7 @@ struct Job {
   std::string show;
   std::string device;
   std::uint64_t block = 0;
+  std::uint64_t step_limit = RunOptions().step_limit;
   bool count_reads = false;
   bool want_listing = false;
   /// The user's word on the rows of the buffer on show; 0 leaves it to the analysis.

@@ -23,6 +23,7 @@ Job job_for(const lessons::Setup& setup, bool want_listing) {
           .show = setup.show,
           .device = setup.device,
           .block = setup.selection.block < blocks ? setup.selection.block : 0,
+          .step_limit = request.run.step_limit,
           .count_reads = setup.coloring == Coloring::reads,
           .want_listing = want_listing,
           .row_length = size("row_length"),
@@ -73,7 +74,7 @@ void Session::start(lessons::Opening opening) {
 
   // Edits that came in a file were not made from what is on this disk.
   for (const auto& [file, text] : setup.source.edits) {
-    documents_.set_contested(file, !Documents::is_shipped(file) && exists(file) && documents_.text(file, {}) != text);
+    documents_.set_contested(file, !Documents::is_shipped(file) && documents_.text(file, {}) != text);
   }
   if (options_.remember && setup.source.edits.empty()) {
     setup.source.edits = recover_unsaved(setup.source.file, documents_);

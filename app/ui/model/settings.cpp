@@ -1,8 +1,8 @@
 #include "ui/model/settings.hpp"
 
-#include <toml++/toml.h>
 #include <magic_enum/magic_enum.hpp>
 #include <sstream>
+#include "base/toml.hpp"
 
 #include "base/files.hpp"
 #include "base/paths.hpp"

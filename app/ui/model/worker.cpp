@@ -91,6 +91,7 @@ class Worker::Runner {
             .run = {.count_reads = job.count_reads,
                     .selected_block = job.block,
                     .only_selected_block = extent == Extent::block,
+                    .step_limit = job.step_limit,
                     .progress = &worker_.progress_}};
   }
 

@@ -11,8 +11,6 @@
 namespace warpscope::ui {
 namespace {
 
-std::string prose(double value) { return lessons::format_number(value, lessons::Numbers::prose); }
-
 void right_aligned(std::string_view words, Tone tone = Tone::plain) {
   ImGui::TableNextColumn();
   ImGui::SetCursorPosX(ImGui::GetCursorPosX() + std::max(0.F, ImGui::GetContentRegionAvail().x - text_size(words).x));
@@ -53,13 +51,12 @@ void draw_counts(const Result& result, const Result* pinned) {
     right_aligned(prose(now));
     if (pinned == nullptr) continue;
     const bool better = (now < before) == (row.better == Measure::Better::lower);
-    right_aligned(now == before ? "same"
-                  : before == 0
-                      ? "new"
-                      : fmt::format("{}{}%", now > before ? "+" : "−", prose(100 * std::abs(now / before - 1))),
-                  now == before ? Tone::muted
-                  : better      ? Tone::good
-                                : Tone::warning);
+    const std::string change =
+        now == before ? "same"
+        : before == 0 ? "new"
+                      : fmt::format("{}{}%", now > before ? "+" : "−", prose(100 * std::abs(now / before - 1)));
+    Gui::current().mark_words(fmt::format("change/{}", row.name), change);
+    right_aligned(change, now == before ? Tone::muted : better ? Tone::good : Tone::warning);
   }
   ImGui::EndTable();
 }

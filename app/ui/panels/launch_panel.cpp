@@ -15,9 +15,7 @@
 namespace warpscope::ui {
 namespace {
 
-std::string bare(const std::string& name) {
-  return name.starts_with("arg.") || name.starts_with("define.") ? name.substr(name.find('.') + 1) : name;
-}
+using lessons::bare_name;
 
 /// A row to type in. Returns true once the user has finished a change.
 bool text_row(const std::string& label, std::string& value, const std::string& placeholder) {
@@ -39,15 +37,16 @@ std::optional<double> LaunchPanel::value_of(const std::string& name) const {
   }
   const Result* result = session_.result().get();
   if (result == nullptr) return std::nullopt;
+  if (name == "max_steps") return static_cast<double>(result->job.step_limit);
   if (name == "shared") return result->launch().dynamic_shared_bytes;
   if (name.starts_with("grid.") || name.starts_with("block.")) {
     return result->facts.contains(name) ? std::optional(result->facts.at(name)) : std::nullopt;
   }
   const auto& arguments = result->analysis.stated.arguments;
-  if (!name.starts_with("define.") && arguments.contains(bare(name)))
-    return lessons::as_number(arguments.at(bare(name)));
+  if (!name.starts_with("define.") && arguments.contains(bare_name(name)))
+    return lessons::as_number(arguments.at(bare_name(name)));
   const auto& defines = result->analysis.module->defines;
-  const auto define = std::ranges::find(defines, bare(name), &IntegerDefine::name);
+  const auto define = std::ranges::find(defines, bare_name(name), &IntegerDefine::name);
   return define != defines.end() ? std::optional(static_cast<double>(define->value)) : std::nullopt;
 }
 
@@ -62,7 +61,7 @@ void LaunchPanel::set_number(const std::string& name, double value) {
 }
 
 void LaunchPanel::number(const std::string& label, const std::string& name, const Range& range) {
-  if (!shown_.insert(bare(name)).second) return;
+  if (!shown_.insert(bare_name(name)).second) return;
   const std::optional<double> known = value_of(name);
   double value = known.value_or(range.min);
   ImGui::BeginDisabled(!known && !session_.failure());
@@ -89,7 +88,7 @@ void LaunchPanel::draw_control(const lessons::Control& control) {
     return number(control.label, control.name,
                   {control.min, control.max, control.step, control.logarithmic, control.step <= 1});
   }
-  shown_.insert(bare(control.name));
+  shown_.insert(bare_name(control.name));
   auto chosen =
       static_cast<std::size_t>(std::ranges::find(control.choices, setup_.get(control.name)) - control.choices.begin());
   if (choice(control.label, chosen, control.labels))
@@ -224,12 +223,12 @@ void LaunchPanel::draw_constants() {
       if (names.size() < most) names.push_back("define." + define.name);
     }
   }
-  std::erase_if(names, [&](const std::string& name) { return shown_.contains(bare(name)) || !value_of(name); });
+  std::erase_if(names, [&](const std::string& name) { return shown_.contains(bare_name(name)) || !value_of(name); });
   std::ranges::sort(names);
   if (!names.empty()) section("Constants");
   for (const std::string& name : names) {
     const double value = *value_of(name);
-    number(bare(name), name,
+    number(bare_name(name), name,
            range_for(name, value, ranges_.contains(name) ? ranges_[name].step > 0 : value == std::floor(value)));
   }
 }
@@ -249,6 +248,11 @@ void LaunchPanel::draw() {
   draw_shape();
   draw_grid_lock();
   draw_shared();
+  const Result* result = session_.result().get();
+  if (setup_.launch.contains("max_steps") || (result != nullptr && result->facts.at("step_limit") > 0)) {
+    number("step limit", "max_steps", {.min = 1 << 10, .max = 0x1p36, .logarithmic = true});
+    hint("The warp instructions that one block may run before it counts as endless.");
+  }
   draw_arguments();
   draw_constants();
 }

@@ -64,8 +64,8 @@ SourcePanel::Marks SourcePanel::gather_marks() {
   if (std::exchange(followed_, wanted) != wanted && wanted && !editing_) {
     const float top = wanted->second * px(code_size);
     const float room = ImGui::GetContentRegionAvail().y - ImGui::GetFrameHeightWithSpacing();
-    if (std::exchange(file_, wanted->first) != file_ || top < scroll_ + px(code_size) || top > scroll_ + room - px(12))
-      wanted_scroll_ = std::max(0.F, top - room * 0.7F);
+    if (std::exchange(file_, wanted->first) != file_ || top < scroll_ + px(code_size) || top > scroll_ + room - px(4))
+      wanted_scroll_ = std::max(0.F, std::floor((top - room * 0.7F) / px(code_size)) * px(code_size));
   }
 
   if (result != nullptr) {
@@ -155,13 +155,16 @@ void SourcePanel::draw_header() {
 
 void SourcePanel::draw_conflict() {
   Documents& documents = session_.documents();
-  if (!documents.is_contested(file_)) return;
+  Documents::Edits& edits = session_.setup.source.edits;
+  const auto edit = std::ranges::find_if(edits, [&](const auto& each) { return documents.is_contested(each.first); });
+  if (edit == edits.end()) return;
+  const std::filesystem::path file = edit->first;
   ImGui::AlignTextToFramePadding();
-  text("The file on disk is not what you edited.", Tone::warning);
+  paragraph(fmt::format("{} on disk is not what these edits were made from.", file.string()), Tone::warning);
   same_line_if_fits(px(200));
-  if (button("Keep mine")) documents.set_contested(file_, false);
+  if (button("Keep mine")) documents.set_contested(file, false);
   ImGui::SameLine();
-  if (button("Take the disk's")) documents.edit(file_, documents.text(file_, {}), session_.setup.source.edits);
+  if (button("Take the disk's")) documents.edit(file, documents.text(file, {}), edits);
 }
 
 void SourcePanel::draw_gutter(const Marks& marks, std::size_t index, ImVec2 at) const {
@@ -195,7 +198,8 @@ void SourcePanel::draw_line(const Marks& marks, ImDrawList& list, std::size_t in
 void SourcePanel::draw_reader(const Marks& marks) {
   const float height = ImGui::GetFontSize();
   ImGui::SetNextWindowContentSize(
-      {std::min<std::size_t>(code_.longest_line(), 2000) * text_size(std::string(100, 'm')).x / 100, code_.size() * height});
+      {std::min<std::size_t>(code_.longest_line(), 2000) * text_size(std::string(100, 'm')).x / 100,
+       code_.size() * height});
   if (wanted_scroll_) ImGui::SetNextWindowScroll({0, *std::exchange(wanted_scroll_, std::nullopt)});
   ImGui::BeginChild("reader", {}, 0, ImGuiWindowFlags_HorizontalScrollbar);
   scroll_ = ImGui::GetScrollY();
@@ -258,7 +262,11 @@ void SourcePanel::draw() {
   const Marks marks = gather_marks();
   draw_header();
   draw_conflict();
-  code_.assign(session_.documents().text(file_, session_.setup.source.edits));
+  if (code_.assign(session_.documents().text(file_, session_.setup.source.edits)) && editing_) {
+    // The text changed from outside, and the active editor has a copy of its own.
+    ImGuiInputTextState* state = ImGui::GetInputTextState(ImGui::GetActiveID());
+    if (state != nullptr) state->ReloadUserBufAndKeepSelection();
+  }
   session_.wants_listing = beside_ == 2;
 
   const bool two = beside_ > 0 && session_.result();

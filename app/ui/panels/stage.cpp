@@ -90,6 +90,7 @@ void Stage::draw_pictures(float height) {
     }
     view_in(views).draw(scene);
     ImGui::EndChild();
+    mark_item(name);
   };
   if (two) {
     half("pinned", Scene::pinned(session_), pinned_, std::floor(ImGui::GetContentRegionAvail().x / 2) - px(12));

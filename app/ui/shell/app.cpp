@@ -50,7 +50,7 @@ App::App(Start start)
       gui_(settings_.theme, window_.scale() * settings_.zoom),
       session_(start.options, std::move(start.course), window_.share(), [this] { wake(); }),
       shell_(session_, settings_) {
-  session_.start(std::move(start.opening));
+  begin(session_, start);
   session_.update();
   if (!start.file.empty()) settings_.add_recent(lessons::real_path(start.file));
   listen();

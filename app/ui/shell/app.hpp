@@ -25,6 +25,7 @@ class App {
 
   /// Waits briefly for input or news, and draws a frame if there is reason to. Returns whether it did.
   bool pump();
+  bool owes_frames() const { return frames_owed_ > 0; }
   bool is_closed() const { return shell_.is_closed(); }
   /// Has the next `pump` draw. Any thread may call it.
   void wake();

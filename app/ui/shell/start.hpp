@@ -15,6 +15,8 @@ struct Start {
   SessionOptions options;
   lessons::Course course;
   lessons::Opening opening;
+  /// Run first, and pinned beside the opening.
+  std::optional<lessons::Setup> pinned;
   /// For the list of recent files.
   std::filesystem::path file;
   /// These override the user's settings.
@@ -22,6 +24,9 @@ struct Start {
   std::optional<render::Size> size;
   std::optional<float> scale;
 };
+
+/// Starts a session from `start`. With something to pin, it waits for that. Throws InputError.
+void begin(Session& session, Start& start, const std::stop_token& stop = {});
 
 /// Runs the window until it is closed or `stop` is triggered. Throws InputError.
 void run_window(Start start, const std::stop_token& stop);

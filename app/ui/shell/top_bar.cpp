@@ -119,8 +119,11 @@ void Shell::draw_file_menu() {
                        });
   }
   if (item("Copy command line", nullptr, result != nullptr)) {
-    const std::string line =
-        lessons::command_line({result->job.source, result->analysis.stated, result->job.show, result->job.device});
+    const std::string line = lessons::command_line({.source = result->job.source,
+                                                    .launch = result->analysis.stated,
+                                                    .show = result->job.show,
+                                                    .device = result->job.device,
+                                                    .run = {.step_limit = result->job.step_limit}});
     ImGui::SetClipboardText(line.c_str());
     session_.notify(
         fmt::format("Copied{}: {}", result->job.source.edits.empty() ? "" : " (it does not see unsaved edits)", line));

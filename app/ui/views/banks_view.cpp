@@ -185,6 +185,8 @@ void BanksView::draw(const Scene& scene) {
                                    {"broadcast: lanes share a word", broadcast_color},
                                    {"bank 0", 0, Swatch::ramp, "31"},
                                    {"in this request", colors().text, Swatch::dot}};
+  const bool roomy = ImGui::GetContentRegionAvail().x > px(640);
+  if (!roomy) entries.resize(3);  // The rest is for the array.
   if (result.access_at(*scene.focus)->faulted != 0) entries.push_back({"bad address", colors().bad});
   Rect area = reserve_picture(entries);
   area.min.y += px(4);
@@ -193,7 +195,7 @@ void BanksView::draw(const Scene& scene) {
   const LoggedAccess& access = *result.access_at(*scene.focus);
   const std::optional<ArrayInfo> array =
       array_at(result, ptx::Space::shared, access.addresses[std::countr_zero(access.mask) % warp_size]);
-  if (array && area.size().x > px(640)) {
+  if (array && roomy) {
     Rect side{{area.max.x - std::min(area.size().x * 0.29F, area.size().y), area.min.y}, area.max};
     area.max.x = side.min.x - px(22);
     caption(side, fmt::format("{}, coloured by bank", declared_shape(*array)));

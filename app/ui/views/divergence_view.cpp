@@ -11,7 +11,9 @@ namespace warpscope::ui {
 namespace {
 
 ImU32 line_color(ptx::Location line) {
-  return line.line == 0 ? category_colors.back() : category_color(line.line % (category_colors.size() - 1));
+  constexpr std::array<std::size_t, 6> strong{1, 0, 2,
+                                              4, 3, 6};  // Yellow would vanish among waiting lanes in the light theme.
+  return line.line == 0 ? category_colors.back() : category_color(strong[line.line % strong.size()]);
 }
 
 float lane_top(Rect chart, std::uint32_t lane) { return std::round(chart.min.y + chart.size().y * lane / warp_size); }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "lessons/formula.hpp"
-
 namespace warpscope::ui {
 namespace {
 
@@ -100,9 +98,9 @@ std::vector<LegendEntry> grid_legend(const Result& result, Coloring coloring, bo
     }
     if (count > category_colors.size()) entries.back().label += ", then again";
   };
-  const auto number = [](float value) { return lessons::format_number(value, lessons::Numbers::prose); };
+
   switch (coloring) {
-    case Coloring::value: ramp("value " + number(summary.lowest), number(summary.highest)); break;
+    case Coloring::value: ramp("value " + prose(summary.lowest), prose(summary.highest)); break;
     case Coloring::pixels: entries.push_back({"the buffer's own pixels", colors().muted}); break;
     case Coloring::block: entries.push_back({"neighbouring blocks differ in colour", category_color(0)}); break;
     case Coloring::warp: categories("warp", result.launch().warps_per_block()); break;

@@ -4,8 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "lessons/formula.hpp"
-
 namespace warpscope::ui {
 namespace {
 
@@ -126,12 +124,13 @@ bool uses_memory(const Counts& counts) {
 }
 
 std::string summary_of(const Counts& counts, double moved) {
-  const auto prose = [](double value) { return lessons::format_number(value, lessons::Numbers::prose); };
   std::string words;
   if (moved > 0) {
-    words +=
-        fmt::format("{} sectors a request, {} of {} used. ", prose(lessons::measure("sectors_per_request").of(counts)),
-                    percent(lessons::measure("bytes_used").of(counts), 100), byte_size(moved));
+    const double sectors = lessons::measure("sectors_per_request").of(counts);
+    const auto asked = static_cast<double>(counts.global_lane_bytes);
+    words += fmt::format("{} {} a request: {} moved, {} asked for{}. ", prose(sectors),
+                         sectors == 1 ? "sector" : "sectors", byte_size(moved), byte_size(asked),
+                         asked > moved ? ", as lanes share addresses" : fmt::format(" ({})", percent(asked, moved)));
   }
   if (counts.constant_requests > 0) {
     words +=
@@ -147,7 +146,7 @@ std::string summary_of(const Counts& counts, double moved) {
 
 void draw_lines(const Scene& scene, Rect area) {
   const Result& result = scene.result();
-  caption(area, "Each source line, over the whole grid");
+  caption(area, "Each source line over the whole grid, counting a byte once for each lane that asks for it");
   const auto moved_by = [](const Counts& counts) { return lessons::measure("sectors").of(counts) * sector_bytes; };
   double most = 1;
   for (const auto& [line, counts] : result.lines) most = std::max(most, moved_by(counts));
@@ -166,7 +165,7 @@ void draw_lines(const Scene& scene, Rect area) {
         scene.session.select_line(line);
       if (!ImGui::IsItemVisible()) continue;
       draw_text(at + ImVec2(px(4), px(10)), fitted(result.line_name(line), px(70)), colors().text, {0, 0.5F});
-      const float room = width * (width > px(600) ? 0.42F : 0.2F);
+      const float room = width * (width > px(600) ? 0.36F : 0.12F);
       const Rect bar{at + ImVec2(px(78), px(4)),
                      at + ImVec2(px(78) + room * static_cast<float>(moved_by(counts) / most), px(15))};
       ImGui::GetWindowDrawList()->AddRectFilled(bar.min, bar.max, with_alpha(wasted_color, 0.45F));

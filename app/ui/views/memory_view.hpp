@@ -4,7 +4,6 @@
 
 namespace warpscope::ui {
 
-inline constexpr std::uint32_t sector_bytes = 32;
 inline constexpr std::uint32_t cache_line_bytes = 128;
 
 /// One request: lanes onto sectors and cache lines. Below it, bytes used against bytes moved for each source line.

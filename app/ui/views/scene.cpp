@@ -4,8 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "lessons/formula.hpp"
-
 namespace warpscope::ui {
 
 Scene Scene::current(Session& session) { return {session, session.result(), session.setup.selection, session.focus()}; }
@@ -82,7 +80,7 @@ std::string byte_size(double bytes) {
   constexpr std::array<std::string_view, 5> units{"B", "KiB", "MiB", "GiB", "TiB"};
   std::size_t unit = 0;
   for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
-  return fmt::format("{} {}", lessons::format_number(bytes, lessons::Numbers::prose), units[unit]);
+  return fmt::format("{} {}", prose(bytes), units[unit]);
 }
 
 std::string as_sentence(std::string message) {

@@ -8,11 +8,14 @@
 #include <span>
 #include <string>
 
+#include "lessons/formula.hpp"
 #include "ui/kit/widgets.hpp"
 #include "ui/model/arrays.hpp"
 #include "ui/model/session.hpp"
 
 namespace warpscope::ui {
+
+using lessons::prose;
 
 /// What a view draws: the current result, or the pinned one beside it.
 struct Scene {

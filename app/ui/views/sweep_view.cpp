@@ -17,13 +17,7 @@ const Measure& plotted(const SweepChoice& choice) {
   return choice.measure < lessons::measures().size() ? lessons::measures()[choice.measure] : occupancy_measure;
 }
 
-std::string prose(double value) { return lessons::format_number(value, lessons::Numbers::prose); }
-
-std::string shown_name(const std::string& name) {
-  return name.empty()                                              ? "block shape"
-         : name.starts_with("arg.") || name.starts_with("define.") ? name.substr(name.find('.') + 1)
-                                                                   : name;
-}
+std::string shown_name(const std::string& name) { return name.empty() ? "block shape" : lessons::bare_name(name); }
 
 /// The numbers that can be swept, with their present values.
 std::map<std::string, double> sweepable(const Session& session) {
@@ -90,17 +84,16 @@ void say(const Scene& scene, const SweepChoice& choice) {
 
 void describe(const Trial& trial, const Measure& measure) {
   text(trial.label);
-  ImGui::PushTextWrapPos(px(360));
-  if (!trial.error.empty()) text(as_sentence(trial.error), Tone::bad);
+
+  if (!trial.error.empty()) paragraph(as_sentence(trial.error), Tone::bad, px(360));
   if (trial.ran())
     text(fmt::format("{}: {}", measure.label, prose(trial.facts.at(std::string(measure.name)))), Tone::muted);
   if (trial.timing)
     text(fmt::format("{:.4g} ms, from {:.4g} to {:.4g}", trial.timing->median_ms, trial.timing->fastest_ms,
                      trial.timing->slowest_ms),
          Tone::muted);
-  if (!trial.timing_problem.empty()) text(as_sentence(trial.timing_problem), Tone::warning);
+  if (!trial.timing_problem.empty()) paragraph(as_sentence(trial.timing_problem), Tone::warning, px(360));
   if (trial.ran() && !trial.ran_cleanly()) text("The kernel has an error finding here.", Tone::bad);
-  ImGui::PopTextWrapPos();
 }
 
 /// The launch, not the view or the source text, goes back to a trial's.

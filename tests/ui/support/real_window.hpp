@@ -23,6 +23,8 @@ class RealWindow {
   ui::Rect place(const std::string& mark) const;
   /// `share` runs from 0 to 1 across and down the control.
   ImVec2 point(const std::string& mark, ImVec2 share) const;
+  std::string shown(const std::string& name) const { return ui::Gui::current().words().at(name); }
+  std::string headline() const { return shown("headline"); }
   /// What is on the screen.
   render::Image screen();
 

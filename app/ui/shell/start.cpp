@@ -1,9 +1,19 @@
+#include "ui/shell/start.hpp"
 #include "base/text.hpp"
 #include "render/context.hpp"
 #include "ui/shell/shell.hpp"
-#include "ui/shell/start.hpp"
 
 namespace warpscope::ui {
+
+void begin(Session& session, Start& start, const std::stop_token& stop) {
+  if (start.pinned) {
+    session.start({*start.pinned});
+    session.settle(stop);
+    if (session.failure()) throw InputError("{}", session.failure()->message);
+    session.toggle_pin();
+  }
+  session.start(std::move(start.opening));
+}
 
 bool save_screenshot(Start start, const Shot& shot, const std::stop_token& stop) {
   const View view = start.opening.setup.view;
@@ -15,7 +25,7 @@ bool save_screenshot(Start start, const Shot& shot, const std::stop_token& stop)
   Session session(start.options, std::move(start.course), context->share(), [] {});
   Settings settings{.theme = start.theme.value_or(Theme::dark)};
   Shell shell(session, settings);
-  session.start(std::move(start.opening));
+  begin(session, start, stop);
   session.settle(stop);
   if (view == View::sweep && session.result()) {
     start_sweep(session, shell.stage().sweep);

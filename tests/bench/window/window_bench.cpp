@@ -1,0 +1,188 @@
+// Times the real window, worked by xdotool on an Xvfb of its own (or on WARPSCOPE_TEST_DISPLAY).
+//
+//   window_bench [start] [lessons] [drag] [drag-4k] [frames] [soak]      with no word, all of them
+
+#include <cuda_runtime_api.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
+#include <fstream>
+#include <set>
+
+#include "ui/support/display.hpp"
+#include "ui/support/real_window.hpp"
+
+namespace warpscope::testing {
+namespace {
+
+using ui::Clock;
+
+double ms_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+std::string spread(std::vector<double> times) {
+  std::ranges::sort(times);
+  return fmt::format("median {:6.2f}, 95th {:6.2f}", times[times.size() / 2], times[times.size() * 95 / 100]);
+}
+
+ui::Start lesson_with(const std::string& id, const lessons::Values& values) {
+  ui::Start start = start_with_lesson(id);
+  start.size = {1920, 1080};
+  for (const auto& [name, value] : values) start.opening.setup.set(name, value);
+  return start;
+}
+
+/// From a pointer event's arrival until the frame with the whole new result is drawn, and until it is presented.
+void time_drag(const std::string& title, ui::Start start, const std::string& slider, float low, float high, int moves) {
+  RealWindow window(std::move(start));
+  ui::Session& session = window.session();
+  window.hover(slider, {low, 0.5F});
+  window.xdotool({"mousedown", "1"});
+  window.rest();
+  std::vector<double> drawn, presented, engine;
+  constexpr int stops = 6;
+  for (int move = 1; move <= moves + stops; ++move) {
+    const ImVec2 at =
+        window.point(slider, {std::lerp(low, high, static_cast<float>(move % stops) / (stops - 1)), 0.5F});
+    const ui::Job before = session.result()->job;
+    window.xdotool({"mousemove", std::to_string(std::lround(at.x)), std::to_string(std::lround(at.y))});
+    const auto start_time = Clock::now();
+    double drawn_ms = 0;
+    window.app().on_frame = [&] {
+      if (session.result()->job == before || session.result()->partial) return;
+      glFinish();
+      drawn_ms = ms_since(start_time);
+    };
+    while (drawn_ms == 0) {
+      window.app().pump();
+      if (ms_since(start_time) > 20'000) throw std::runtime_error("the slider gave no new result");
+    }
+    glFinish();
+    if (move > stops) {  // The first round compiles, allocates and registers.
+      drawn.push_back(drawn_ms);
+      presented.push_back(ms_since(start_time));
+      engine.push_back(session.result()->profile().analysis_ms);
+    }
+    window.app().on_frame = nullptr;
+    while (window.app().owes_frames() || session.busy()) window.app().pump();
+  }
+  window.xdotool({"mouseup", "1"});
+  fmt::print("{} [{}]\n  slider to pixels, ms: {};  presented: {};  engine alone: {}\n", title,
+             ui::engine_status(session), spread(drawn), spread(presented), spread(engine));
+}
+
+void time_image_drag(int width, int height, bool interop) {
+  ui::Start start = lesson_with("indexing-2d", {{"width", std::to_string(width)},
+                                                {"height", std::to_string(height)},
+                                                {"grid.x", "{ceil(width / block.x)}"},
+                                                {"grid.y", "{ceil(height / block.y)}"}});
+  start.options.engine.allow_interop = interop;
+  time_drag(fmt::format("{}x{} output", width, height), std::move(start), "block x", 0.15F, 0.95F, 60);
+}
+
+void time_frames() {
+  RealWindow window(lesson_with("bank-conflicts", {{"n", "4096"}, {"block.y", "32"}}));
+  ui::Session& session = window.session();
+  fmt::print("Frames at 1920x1080 with {:.0f} threads loaded [{}]\n", window.fact("threads"),
+             ui::engine_status(session));
+  ui::start_sweep(session, window.app().shell().stage().sweep);
+  window.rest();
+  for (const auto& [view, name] : magic_enum::enum_entries<ui::View>()) {
+    session.setup.view = view;
+    window.rest();
+    std::vector<double> drawn, presented;
+    for (int frame = 0; frame < 60; ++frame) {
+      // Nothing may be served from the frame before.
+      ui::Camera& camera = window.app().shell().stage().camera;
+      camera.zoom = camera.wanted_zoom = std::pow(1.13, frame);
+      session.step(1);
+      const auto start_time = Clock::now();
+      window.app().on_frame = [&] {
+        glFinish();
+        drawn.push_back(ms_since(start_time));
+      };
+      window.app().wake();
+      window.app().pump();
+      glFinish();
+      presented.push_back(ms_since(start_time));
+    }
+    window.app().on_frame = nullptr;
+    fmt::print("  {:10} drawn, ms: {};  presented: {}\n", name, spread(drawn), spread(presented));
+  }
+}
+
+double resident_mib() {
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * static_cast<double>(getpagesize()) / (1 << 20);
+}
+
+void time_start() {
+  const auto start_time = Clock::now();
+  ui::App app(start_with_lesson("indexing-2d"));
+  while (!app.pump() || !app.session().result() || app.session().result()->partial) {
+    if (app.session().failure()) throw std::runtime_error(app.session().failure()->message);
+  }
+  glFinish();
+  fmt::print("Start to the first lesson on screen: {:.0f} ms [{}] on {}\n", ms_since(start_time),
+             ui::engine_status(app.session()), reinterpret_cast<const char*>(glGetString(GL_RENDERER)));
+  while (app.pump() || app.session().busy()) {
+  }
+  const std::clock_t used = std::clock();
+  const auto idle_start = Clock::now();
+  while (ms_since(idle_start) < 2000) app.pump();
+  fmt::print("Idle: {:.2f}% of a core; {:.0f} MiB resident\n",
+             1e5 * static_cast<double>(std::clock() - used) / CLOCKS_PER_SEC / ms_since(idle_start), resident_mib());
+}
+
+void soak() {
+  RealWindow window(start_with_lesson("bank-conflicts"));
+  ui::Session& session = window.session();
+  const auto change = [&](const std::string& name, int value) {
+    session.setup.set(name, std::to_string(value));
+    for (session.update(); session.busy(); session.update())
+      session.worker().wait_if_quick(std::chrono::milliseconds(50));
+  };
+  for (int round = 1; round <= 4; ++round) {
+    for (int move = 0; move < 2500; ++move) {
+      move % 50 == 0 ? change("n", 32 + move / 50 % 8 * 32) : change("block.y", 1 + move % 32);
+      if (move % 50 == 25) window.app().pump();
+      if (move % 50 == 49) change("PAD", move / 50 % 5);
+    }
+    std::size_t free = 0, total = 0;
+    if (session.result()->analysis.ran_on_gpu) cudaMemGetInfo(&free, &total);
+    fmt::print("After {} moves and {} changes of code: {:.0f} MiB resident, {} MiB on the device\n", round * 2500,
+               round * 50, resident_mib(), (total - free) >> 20);
+  }
+}
+
+}  // namespace
+}  // namespace warpscope::testing
+
+int main(int argc, char** argv) try {
+  using namespace warpscope::testing;
+  setvbuf(stdout, nullptr, _IOLBF, 0);
+  if (!use_test_display()) throw std::runtime_error("it needs Xvfb and xdotool");
+  const std::set<std::string> words(argv + 1, argv + argc);
+  const auto wanted = [&](const char* word) { return words.empty() || words.contains(word); };
+  if (wanted("start")) time_start();
+  if (wanted("lessons")) {
+    time_drag("indexing-2d", start_with_lesson("indexing-2d"), "grid x", 0.2F, 0.6F, 30);
+    time_drag("divergence", start_with_lesson("divergence"), "group", 0.1F, 0.9F, 30);
+    time_drag("bank-conflicts", start_with_lesson("bank-conflicts"), "block y", 0.1F, 0.9F, 30);
+  }
+  for (const bool interop : {true, false}) {
+    if (wanted("drag")) time_image_drag(1920, 1080, interop);
+    if (wanted("drag-4k")) time_image_drag(3840, 2160, interop);
+  }
+  if (wanted("frames")) time_frames();
+  if (wanted("soak")) soak();
+  return 0;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "window_bench: {}\n", error.what());
+  return 1;
+}

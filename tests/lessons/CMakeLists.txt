@@ -1,0 +1,1 @@
+warpscope_tests(lessons warpscope_window_support)

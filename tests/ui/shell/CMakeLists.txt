@@ -1,0 +1,1 @@
+warpscope_tests(ui_shell warpscope_window_support)

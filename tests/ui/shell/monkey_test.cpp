@@ -1,0 +1,106 @@
+#include <gtest/gtest.h>
+#include <imgui_internal.h>
+
+#include <cstdlib>
+#include <random>
+
+#include "ui/support/windowless.hpp"
+
+namespace warpscope::testing {
+namespace {
+
+int from_environment(const char* name, int otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoi(text) : otherwise;
+}
+
+class Monkey {
+ public:
+  Monkey(Windowless& ui, int seed) : ui_(ui), random_(seed) {}
+
+  void act() {
+    // A file dialog could write anywhere.
+    if (ImGui::GetTopMostPopupModal() != nullptr) return press(ImGuiKey_Escape);
+    const int roll = below(100);
+    if (roll < 45) {
+      point();
+      button(true);
+      button(false);
+    } else if (roll < 60) {
+      point();
+      button(true);
+      for (int i = below(3); i >= 0; --i) move(io_.MousePos + ImVec2(below(121) - 60, below(41) - 20));
+      button(false);
+    } else if (roll < 68) {
+      point();
+      io_.AddMouseWheelEvent(0, below(21) - 8);
+    } else if (roll < 90) {
+      constexpr std::array keys{ImGuiKey_1,          ImGuiKey_2,       ImGuiKey_3,         ImGuiKey_4,
+                                ImGuiKey_5,          ImGuiKey_6,       ImGuiKey_7,         ImGuiKey_LeftArrow,
+                                ImGuiKey_RightArrow, ImGuiKey_UpArrow, ImGuiKey_DownArrow, ImGuiKey_PageUp,
+                                ImGuiKey_PageDown,   ImGuiKey_Space,   ImGuiKey_Escape,    ImGuiKey_P,
+                                ImGuiKey_W,          ImGuiKey_D,       ImGuiKey_F,         ImGuiKey_Backspace,
+                                ImGuiKey_Enter};
+      press(keys[below(keys.size())]);
+    } else if (roll < 97) {
+      constexpr std::array<const char*, 8> typed{"0", "3", "-", "{", "%s", "##", "中", "x;"};
+      io_.AddInputCharactersUTF8(typed[below(typed.size())]);
+    } else if (roll < 98) {
+      constexpr std::array ids{"indexing-2d", "divergence", "bank-conflicts"};
+      ui_.open_lesson(ids[below(ids.size())]);
+    } else {
+      ui_.picture();
+    }
+    ui_.frame();
+  }
+
+ private:
+  int below(std::size_t limit) { return static_cast<int>(random_() % limit); }
+  void move(ImVec2 to) {
+    io_.AddMousePosEvent(to.x, to.y);
+    ui_.frame();
+  }
+  void point() {
+    const ui::Rect place = std::next(ui_.gui.marks().begin(), below(ui_.gui.marks().size()))->second;
+    move(place.min + place.size() * ImVec2(below(101), below(101)) / 100);
+  }
+  void button(bool down) {
+    io_.AddMouseButtonEvent(0, down);
+    ui_.frame();
+  }
+  void press(ImGuiKey key) {
+    for (const bool down : {true, false}) {
+      io_.AddKeyEvent(key, down);
+      ui_.frame();
+    }
+  }
+
+  Windowless& ui_;
+  ImGuiIO& io_ = ImGui::GetIO();
+  std::mt19937 random_;
+};
+
+/// MONKEY_ACTIONS and MONKEY_SEED make it longer or different.
+TEST(Monkey, RandomActionsBreakNothing) {
+  const TemporaryFolder folder;
+  const std::filesystem::path outer = std::filesystem::current_path();
+  current_path(folder.path());
+  Windowless ui;
+  // The packaged ImGui has no assertions, but it reports misuse here.
+  ImGui::GetCurrentContext()->ErrorCallback = [](ImGuiContext*, void*, const char* message) {
+    ADD_FAILURE() << message;
+  };
+  ui.open_lesson("bank-conflicts");
+  ui.frame();
+  Monkey monkey(ui, from_environment("MONKEY_SEED", 1));
+  for (int action = 0; action < from_environment("MONKEY_ACTIONS", 1000) && !HasFailure(); ++action) {
+    monkey.act();
+    EXPECT_EQ(glGetError(), GL_NO_ERROR) << "at action " << action;
+  }
+  ui.open_lesson("bank-conflicts");
+  EXPECT_EQ(ui.session.fact("passes_per_request"), 16.5);
+  current_path(outer);
+}
+
+}  // namespace
+}  // namespace warpscope::testing
