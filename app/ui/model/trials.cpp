@@ -7,6 +7,8 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "compile/assemble.hpp"
+#include "gpu/native_kernel.hpp"
 #include "lessons/formula.hpp"
 #include "ui/model/arrays.hpp"
 
@@ -36,6 +38,20 @@ std::optional<std::pair<std::size_t, std::size_t>> last_dimension(std::string_vi
   return std::nullopt;
 }
 
+void time_trial(Trial& trial, const Analysis& analysis, int gpu_ordinal, const std::stop_token& stop) {
+  try {
+    if (trial.setup.source.as_written) throw InputError("unoptimised code is not timed");
+    const std::vector<gpu::Gpu>& gpus = gpu::survey().gpus;
+    const auto chosen = std::ranges::find(gpus, gpu_ordinal, &gpu::Gpu::ordinal);
+    const gpu::Gpu& gpu = chosen != gpus.end() ? *chosen : gpus.front();
+    const gpu::KernelTime time =
+        gpu::time_in_child(gpu::NativeJob::of(*analysis.program, analysis.launch, gpu, assemble, stop), gpu, stop);
+    trial.timing = {time.median_ms, time.lowest_ms, time.highest_ms};
+  } catch (const InputError& error) {
+    trial.timing_problem = error.what();
+  }
+}
+
 }  // namespace
 
 void Trials::start(std::vector<Trial> trials, bool timed) {
@@ -55,7 +71,7 @@ void Trials::clear() {
   busy_ = ended_ = false;
 }
 
-void Trials::work(const std::stop_token& stop, std::vector<Trial> trials, [[maybe_unused]] bool timed) {
+void Trials::work(const std::stop_token& stop, std::vector<Trial> trials, bool timed) {
   std::optional<Analyzer> analyzer;
   for (Trial& trial : trials) {
     try {
@@ -65,6 +81,7 @@ void Trials::work(const std::stop_token& stop, std::vector<Trial> trials, [[mayb
       request.want_listing = false;
       const Analysis analysis = analyzer->analyze(request, stop);
       trial.facts = lessons::facts_of(analysis);
+      if (timed && analysis.ran_on_gpu && trial.ran_cleanly()) time_trial(trial, analysis, options_.gpu_ordinal, stop);
     } catch (const Cancelled&) {
       break;
     } catch (const std::exception& error) {
