@@ -23,10 +23,11 @@ void draw_thread(const Scene& scene) {
   std::vector<std::uint32_t> steps;
   for (const std::uint32_t step : result.warp_steps[scene.warp()]) {
     const LoggedAccess* access = result.access_at(step);
-    const bool is_data = access != nullptr && access->space != ptx::Space::stack && access->space != ptx::Space::param;
+    const bool is_data = access != nullptr && access->space != ptx::Space::stack &&
+                         access->space != ptx::Space::param && access->space != ptx::Space::local;
     if (is_data && has_lane(access->mask, scene.lane())) steps.push_back(step);
   }
-  if (steps.empty()) return paragraph("It reads and writes no memory.", Tone::muted);
+  if (steps.empty()) return paragraph("It reads and writes no array.", Tone::muted);
   const ScopedFont font(Face::mono, 15);
   ImGuiListClipper clipper;
   clipper.Begin(static_cast<int>(steps.size()));

@@ -14,6 +14,9 @@ std::uint64_t last_start_ns(const Result& result) {
 /// An input has no gaps to warn of, and neither has a launch that is still running.
 bool shows_gaps(const Result& result) { return !result.partial && result.picture->summary.most_touches > 0; }
 
+/// Atomics are meant to write an element many times.
+bool shows_repeats(const Result& result) { return result.totals.atomic_requests == 0; }
+
 }  // namespace
 
 std::vector<Coloring> colorings_for(const Result& result) {
@@ -48,7 +51,7 @@ render::PaintOptions paint_options(const Scene& scene, Coloring coloring) {
   return {.line = px(1),
           .shade = shades[static_cast<int>(coloring)],
           .mark_untouched = shows_gaps(result) && coloring != Coloring::reads,
-          .mark_touched_again = coloring != Coloring::reads && coloring != Coloring::writes,
+          .mark_touched_again = shows_repeats(result) && coloring != Coloring::reads && coloring != Coloring::writes,
           .heat_key = static_cast<int>(coloring),
           .warps_per_bin = static_cast<std::uint32_t>(result.profile().warps_per_bin),
           .selected_block = chosen ? std::optional(static_cast<std::uint32_t>(result.log().block)) : std::nullopt,
@@ -123,7 +126,7 @@ std::vector<LegendEntry> grid_legend(const Result& result, Coloring coloring, bo
   if (coloring == Coloring::reads) return entries;
   if (shows_gaps(result) && summary.untouched > 0)
     entries.push_back({"written by nobody", colors().bad, Swatch::hatched});
-  if (summary.touched_again > 0 && coloring != Coloring::writes)
+  if (shows_repeats(result) && summary.touched_again > 0 && coloring != Coloring::writes)
     entries.push_back({"dotted: written more than once", category_color(3)});
   if (threads_past_edge(result) > 0) entries.push_back({"threads past the edge", colors().muted, Swatch::hatched});
   return entries;
@@ -170,7 +173,7 @@ std::pair<std::string, Tone> grid_sentence(const Result& result) {
   if (summary.touched_again > 0) {
     return {fmt::format("{} of the {} of {} are written more than once, up to {} times.",
                         grouped(summary.touched_again), all, name, grouped(summary.most_touches)),
-            Tone::warning};
+            shows_repeats(result) ? Tone::warning : Tone::accent};
   }
   const auto spare = static_cast<std::uint64_t>(threads_past_edge(result));
   return {fmt::format("Each of the {} of {} is written exactly once{}.", all, name,

@@ -26,7 +26,11 @@ std::uint32_t Scene::lane() const {
 }
 
 void Scene::say(std::string_view sentence, Tone tone) const {
-  if (!live || !session.failure()) return headline(sentence, tone);
+  if (!live || !session.failure()) {
+    const bool misleads = tone == Tone::good && result().has_errors();
+    return misleads ? headline(fmt::format("{} But see the error under Findings.", sentence), Tone::bad)
+                    : headline(sentence, tone);
+  }
   const Failure& failure = *session.failure();
   if (failure.diagnostics.empty()) return headline(as_sentence(failure.message), Tone::bad);
   const Diagnostic& first = failure.diagnostics.front();
