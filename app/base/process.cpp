@@ -123,7 +123,7 @@ ProcessResult supervise(const Command& command, const std::function<int()>& chil
 std::optional<fs::path> find_on_path(const std::string& name) {
   const char* path = std::getenv("PATH");
   for (const auto folder : std::string_view(path != nullptr ? path : "") | std::views::split(':')) {
-    const fs::path file = fs::path(folder.begin(), folder.end()) / name;
+    fs::path file = fs::path(folder.begin(), folder.end()) / name;
     if (file.is_absolute() && is_executable(file)) return file;
   }
   return std::nullopt;

@@ -73,8 +73,10 @@ u32 bit_mask(u32 position, u32 length, u32 clamps) {
 u32 find_nth_bit(u32 mask, u32 base, s32 offset) {
   if (offset == 0) return base < 32 && rules::has_lane(mask, base) ? base : ~0U;
   const s32 step = offset > 0 ? 1 : -1;
-  for (u32 at = base; at < 32; at += step)
-    if (rules::has_lane(mask, at) && (offset -= step) == 0) return at;
+  for (u32 at = base; at < 32; at += step) {
+    if (rules::has_lane(mask, at)) offset -= step;
+    if (offset == 0) return at;
+  }
   return ~0U;
 }
 

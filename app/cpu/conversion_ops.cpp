@@ -29,7 +29,7 @@ template <typename To, typename From>
 To to_integer(From a) {
   using Limits = std::numeric_limits<To>;
   constexpr To for_nan = sizeof(From) == 8 || sizeof(To) == 8 ? static_cast<To>(1ULL << (8 * sizeof(To) - 1)) : 0;
-  constexpr From beyond = 2 * static_cast<From>(Limits::max() / 2 + 1);
+  constexpr From beyond = 2 * static_cast<From>((Limits::max() >> 1) + 1);
   const To within = static_cast<To>(a > static_cast<From>(Limits::min()) && a < beyond ? a : 0);
   return std::isnan(a)                           ? for_nan
          : a >= beyond                           ? Limits::max()

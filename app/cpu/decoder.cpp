@@ -35,11 +35,11 @@ bool has_avx2() {
 }
 
 FloatMode FloatMode::of(const ptx::Instruction& instruction) {
-  return {instruction.has("rz")   ? _MM_ROUND_TOWARD_ZERO
-          : instruction.has("rm") ? _MM_ROUND_DOWN
-          : instruction.has("rp") ? _MM_ROUND_UP
-                                  : _MM_ROUND_NEAREST,
-          instruction.has("ftz")};
+  const unsigned rounding = instruction.has("rz")   ? _MM_ROUND_TOWARD_ZERO
+                            : instruction.has("rm") ? _MM_ROUND_DOWN
+                            : instruction.has("rp") ? _MM_ROUND_UP
+                                                    : _MM_ROUND_NEAREST;
+  return {rounding, instruction.has("ftz")};
 }
 
 DecodedKernel::DecodedKernel(std::shared_ptr<const Program> source) : program(std::move(source)), plan(*program) {
@@ -83,9 +83,11 @@ Type Decoder::register_type(const Operand& operand) const {
 }
 
 u32 Decoder::allocate(Type type) {
-  if (type == Type::pred && free_predicate_ && (*free_predicate_ += sizeof(u32)) % sizeof(Lanes<u32>) != 0)
-    return *free_predicate_;
-  if (type == Type::pred) free_predicate_ = kernel_.register_bytes;
+  if (type == Type::pred) {
+    // Predicates are packed, 32 to the room of one register.
+    if (next_predicate_ % sizeof(Lanes<u32>) == 0) next_predicate_ = allocate(Type::b32);
+    return std::exchange(next_predicate_, next_predicate_ + sizeof(u32));
+  }
   return std::exchange(kernel_.register_bytes,
                        kernel_.register_bytes + (size_of(type) == 8 ? sizeof(Lanes<u64>) : sizeof(Lanes<u32>)));
 }

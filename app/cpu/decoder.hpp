@@ -16,7 +16,7 @@ using ptx::Type;
 
 /// The x86 control bits that stand in for an instruction's rounding and `.ftz`.
 struct FloatMode {
-  int rounding = 0;
+  unsigned rounding = 0;
   bool flushes = false;
 
   static FloatMode of(const ptx::Instruction& instruction);
@@ -86,7 +86,7 @@ class Decoder {
   std::map<Type, std::vector<Operand>> temporaries_;
   std::map<Type, std::size_t> temporaries_used_;
   std::vector<Op> extensions_;
-  std::optional<u32> free_predicate_;
+  u32 next_predicate_ = 0;
   Operand carry_;
   u32 index_ = 0;
   const ptx::Instruction* instruction_ = nullptr;

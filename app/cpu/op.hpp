@@ -126,8 +126,7 @@ Stored<T> to_stored(T value) {
   else if constexpr (sizeof(T) == 8)
     return std::bit_cast<u64>(value);
   else
-    return value == value ? std::bit_cast<Bits<T>>(value)
-                          : static_cast<Bits<T>>(~0U) >> 1;  // NOLINT(misc-redundant-expression)
+    return __builtin_isnan(static_cast<float>(value)) ? static_cast<Bits<T>>(~0U) >> 1 : std::bit_cast<Bits<T>>(value);
 }
 
 /// Writes the lanes in `mask`.

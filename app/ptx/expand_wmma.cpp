@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <magic_enum/magic_enum.hpp>
 
-#include <cstdio>
+#include <charconv>
 
 #include "ptx/expand.hpp"
 #include "ptx/matrix_shape.hpp"
@@ -12,8 +12,15 @@ namespace warpscope::ptx {
 
 MatrixShape shape_of(const Instruction& instruction) {
   MatrixShape shape;
-  for (const std::string& word : instruction.words)
-    if (std::sscanf(word.c_str(), "m%2un%2uk%3u", &shape.m, &shape.n, &shape.k) == 3) return shape;
+  for (const std::string& word : instruction.words) {
+    const char* at = word.c_str();
+    const auto take = [&](char letter, unsigned& extent) {
+      if (*at != letter) return false;
+      at = std::from_chars(at + 1, word.data() + word.size(), extent).ptr;
+      return extent > 0 && extent <= 256;
+    };
+    if (take('m', shape.m) && take('n', shape.n) && take('k', shape.k)) return shape;
+  }
   refuse(instruction);
 }
 
