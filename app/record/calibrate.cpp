@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/cuda_call.hpp"
 #include "timeline/experiment.hpp"
 
 namespace warpscope::record {
@@ -86,6 +87,9 @@ TimingProfile calibrate(PlanRunner& runner) {
   const Experiment queued{.streams = 1, .mib = 0, .kernel_ms = 3.2, .kernels = 64};
   const Trace kernels = run(queued);
   profile.device = kernels.devices.front();
+  int clock_khz = 0;
+  gpu::check(cudaDeviceGetAttribute(&clock_khz, cudaDevAttrClockRate, runner.first_gpu().ordinal));
+  profile.sm_ghz = clock_khz / 1e6;
   profile.issue_call_us = call_us(kernels, CallKind::other);
   profile.kernel_gap_us = gap_us(kernels, OperationKind::kernel);
   profile.sync_call_us = median_us({kernels.calls.back().end_ns - kernels.operations.back().end_ns});

@@ -59,8 +59,11 @@ void Buffers::reserve(int ordinal, HostMemory memory, std::uint64_t bytes) {
   grow(host_[memory], [&] { return allocate_host(memory, bytes); });
 }
 
-PlanIssuer::PlanIssuer(const Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all)
-    : plan_(plan), gpus_(gpus), buffers_(buffers), captured_(plan.captured_steps()) {
+PlanIssuer::PlanIssuer(const Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all, const KernelHooks* user_kernel)
+    : plan_(plan), gpus_(gpus), buffers_(buffers), user_kernel_(user_kernel), captured_(plan.captured_steps()) {
+  check(cudaSetDevice(gpus.front().ordinal));
+  aside_ = gpu::make_stream();
+  scratch_ = gpu::allocate_device(sizeof(int));
   for (const Stream& stream : plan.streams) {
     check(cudaSetDevice(gpus[stream.device].ordinal));
     const unsigned flags = stream.kind == StreamKind::non_blocking ? cudaStreamNonBlocking : cudaStreamDefault;
@@ -124,6 +127,7 @@ void PlanIssuer::capture_graph() {
 }
 
 void PlanIssuer::launch(const Step& step, cudaStream_t stream) const {
+  if (step.is_user_kernel && user_kernel_ != nullptr) return user_kernel_->launch(stream);
   const Work& work = step.work;
   const std::uint64_t capacity = resident_blocks(work, gpus_[plan_.streams[step.stream].device].limits);
   long long block_ns = step.duration_ns / static_cast<long long>((work.grid.count() - 1) / capacity + 1);
@@ -200,10 +204,21 @@ void PlanIssuer::settle_managed_memory() {
                                  use_stream(step.stream)));
 }
 
+/// A thread's first launch and copy after tracing starts take half a millisecond, which is no part of the experiment.
+void PlanIssuer::warm_thread() const {
+  check(cudaSetDevice(gpus_.front().ordinal));
+  const int zero = 0;
+  check(cudaMemcpyAsync(scratch_.get(), &zero, sizeof zero, cudaMemcpyHostToDevice, aside_.get()));
+  launch({.work = {.grid = {1}, .block = {1}}}, aside_.get());
+  check(cudaStreamSynchronize(aside_.get()));
+}
+
 PlanIssuer::Times PlanIssuer::issue() {
   const auto wait_for_all = [&] {
     for (std::uint32_t stream = 0; stream < streams_.size(); ++stream) check(cudaStreamSynchronize(use_stream(stream)));
   };
+  if (user_kernel_ != nullptr) user_kernel_->reset(aside_.get());
+  warm_thread();
   settle_managed_memory();
   wait_for_all();
 
@@ -221,8 +236,12 @@ PlanIssuer::Times PlanIssuer::issue() {
   Times times{std::vector<Span>(plan_.steps.size()), std::vector<Span>(plan_.steps.size())};
   std::atomic<int> arriving = threads_;
   const auto run_thread = [&](std::uint16_t thread) {
-    cudaSetDevice(gpus_.front().ordinal);  // A thread's first CUDA call is slow, and no part of the experiment.
-    for (--arriving; arriving > 0;) std::this_thread::yield();
+    {
+      const auto arrive = [](std::atomic<int>* count) { --*count; };
+      const std::unique_ptr<std::atomic<int>, decltype(arrive)> even_on_failure(&arriving);
+      if (thread > 0) warm_thread();
+    }
+    while (arriving > 0) std::this_thread::yield();
     issue_thread(thread, times);
   };
   std::vector<std::future<void>> helpers;

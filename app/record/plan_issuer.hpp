@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -27,6 +28,13 @@ class Buffers {
   std::map<int, Block> device_;
 };
 
+/// Stands for the steps that are the user's kernel.
+struct KernelHooks {
+  /// Gives it its inputs afresh, before each run of the plan.
+  std::function<void(cudaStream_t)> reset;
+  std::function<void(cudaStream_t)> launch;
+};
+
 /// Makes the CUDA calls of a Plan, as often as asked, and times them on the system clock.
 class PlanIssuer {
  public:
@@ -39,7 +47,7 @@ class PlanIssuer {
 
   /// With `time_all`, CUDA events surround every kernel and copy; without, only prefetches, which CUPTI does not
   /// report.
-  PlanIssuer(const timeline::Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all);
+  PlanIssuer(const timeline::Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all, const KernelHooks* user_kernel);
   PlanIssuer(const PlanIssuer&) = delete;
   PlanIssuer& operator=(const PlanIssuer&) = delete;
   ~PlanIssuer();
@@ -63,6 +71,7 @@ class PlanIssuer {
   int ordinal_of(std::uint32_t stream) const { return gpus_[plan_.streams[stream].device].ordinal; }
   void capture_graph();
   void settle_managed_memory();
+  void warm_thread() const;
   void issue_thread(std::uint16_t thread, Times& times);
   void issue_step(std::size_t index);
   void issue_operation(std::size_t index, cudaStream_t stream);
@@ -71,6 +80,10 @@ class PlanIssuer {
   const timeline::Plan& plan_;
   const std::vector<gpu::Gpu>& gpus_;
   Buffers& buffers_;
+  const KernelHooks* user_kernel_;
+  /// For work that is no part of the plan, on its first device.
+  gpu::Stream aside_;
+  gpu::DeviceMemory scratch_;
   /// Null for a default stream.
   std::vector<gpu::Stream> streams_;
   std::map<std::uint32_t, gpu::Event> events_;

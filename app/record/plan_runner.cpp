@@ -105,8 +105,8 @@ struct PlanRunner::State {
   Buffers buffers;
 
   /// Empty where CUPTI's records were incomplete every time.
-  std::vector<Trace> measure(const Plan& plan, const recorder::Interface* cupti, const std::stop_token& stop) {
-    PlanIssuer issuer(plan, gpus, buffers, cupti == nullptr);
+  std::vector<Trace> measure(const Plan& plan, const recorder::Interface* cupti, const KernelHooks* user_kernel, const std::stop_token& stop) {
+    PlanIssuer issuer(plan, gpus, buffers, cupti == nullptr, user_kernel);
     std::vector<Trace> runs;
     std::int64_t spent_ns = 0;
     for (std::size_t run = 0; run <= most_runs && (runs.empty() || spent_ns < repeat_budget_ns); ++run) {
@@ -137,6 +137,8 @@ PlanRunner::PlanRunner(std::vector<gpu::Gpu> gpus, Clock clock)
 
 PlanRunner::~PlanRunner() = default;
 
+const gpu::Gpu& PlanRunner::first_gpu() const { return state_->gpus.at(0); }
+
 std::string PlanRunner::obstacle(const Plan& plan) const {
   const std::vector<gpu::Gpu>& gpus = state_->gpus;
   if (gpus.empty()) return "there is no GPU";
@@ -145,6 +147,7 @@ std::string PlanRunner::obstacle(const Plan& plan) const {
   for (const Step& step : plan.steps) {
     const gpu::Gpu& gpu = gpus[plan.streams[step.stream].device];
     if (!step.is_operation()) continue;
+    if (step.is_user_kernel && plan.device_count() > 1) return "the open kernel is loaded on one GPU only";
     if (step.work.kind == OperationKind::kernel && gpu.has_watchdog &&
         step.duration_ns > longest_kernel_with_display_ns)
       return fmt::format("this GPU drives a display, which a kernel of over {} ms would freeze",
@@ -159,7 +162,7 @@ std::string PlanRunner::obstacle(const Plan& plan) const {
   return {};
 }
 
-Trace PlanRunner::run(const Plan& plan, const std::stop_token& stop) {
+Trace PlanRunner::run(const Plan& plan, const std::stop_token& stop, const KernelHooks* user_kernel) {
   if (const std::string why = obstacle(plan); !why.empty())
     throw InputError("this experiment cannot run here: {}", why);
   const std::scoped_lock lock(recorder_mutex);
@@ -167,11 +170,11 @@ Trace PlanRunner::run(const Plan& plan, const std::stop_token& stop) {
   std::string refusal = "it was not asked for";
   if (state_->clock == Clock::best) {
     static const Recorder recorder = load_recorder();
-    if (recorder.calls != nullptr) runs = state_->measure(plan, recorder.calls, stop);
+    if (recorder.calls != nullptr) runs = state_->measure(plan, recorder.calls, user_kernel, stop);
     refusal = recorder.calls != nullptr ? "its records were incomplete" : recorder.refusal;
   }
   const bool traced = !runs.empty();
-  if (!traced) runs = state_->measure(plan, nullptr, stop);
+  if (!traced) runs = state_->measure(plan, nullptr, user_kernel, stop);
 
   const auto median = runs.begin() + (std::ssize(runs) - 1) / 2;
   std::ranges::nth_element(runs, median, {}, [](const Trace& run) { return gpu_span(run).duration_ns(); });

@@ -8,8 +8,10 @@
 
 namespace warpscope::record {
 
-/// Really runs Plans, in this process: every kernel is one that holds its SMs for the stated time. It keeps its
-/// buffers from run to run. Use it from one thread.
+struct KernelHooks;
+
+/// Really runs Plans, in this process. A kernel is one that holds its SMs for the stated time, unless it is the user's.
+/// It keeps its buffers from run to run. Use it from one thread.
 class PlanRunner {
  public:
   enum class Clock : std::uint8_t { best, cuda_events };
@@ -18,12 +20,14 @@ class PlanRunner {
   explicit PlanRunner(std::vector<gpu::Gpu> gpus, Clock clock = Clock::best);
   ~PlanRunner();
 
+  const gpu::Gpu& first_gpu() const;
+
   /// Why this plan cannot run here, or nothing where it can.
   std::string obstacle(const timeline::Plan& plan) const;
 
   /// The median of a few runs, fewer where they are long, after one that warms up. Times come from CUPTI, or from CUDA
   /// events where tracing is refused. Throws InputError, gpu::CudaError or Cancelled.
-  timeline::Trace run(const timeline::Plan& plan, const std::stop_token& stop = {});
+  timeline::Trace run(const timeline::Plan& plan, const std::stop_token& stop = {}, const KernelHooks* user_kernel = nullptr);
 
  private:
   struct State;

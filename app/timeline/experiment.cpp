@@ -43,18 +43,21 @@ class PlanMaker {
     plan_.parameters = describe(settings_);
     plan_.as_graph = settings_.graph == E::Switch::on;
     plan_.threads_race = settings_.host_threads > 1;
-    if (settings_.user_kernel) plan_.notes.push_back(settings_.user_kernel->basis);
+    if (settings_.user_kernel) {
+      plan_.title += " with " + settings_.user_kernel->name;
+      plan_.notes.push_back(settings_.user_kernel->basis);
+    }
     add_streams();
 
     if (settings_.order == E::Order::depth) {
       for (int chunk = 0; chunk < chunks_; ++chunk) {
         copy_in(chunk);
-        compute(chunk);
-        copy_out(chunk);
-      }
+        for (int kernel = 0; kernel < settings_.kernels; ++kernel) compute(chunk);
+ copy_out(chunk); }
     } else {
       for (int chunk = 0; chunk < chunks_; ++chunk) copy_in(chunk);
-      for (int chunk = 0; chunk < chunks_; ++chunk) compute(chunk);
+      for (int kernel = 0; kernel < settings_.kernels; ++kernel)
+ for (int chunk = 0; chunk < chunks_; ++chunk) compute(chunk);
       for (int chunk = 0; chunk < chunks_; ++chunk) copy_out(chunk);
     }
     if (plan_.as_graph) add_host_work(0, settings_.host_ms);
@@ -136,6 +139,7 @@ class PlanMaker {
     step.work = kernel.work;
     step.name = kernel.name;
     step.duration_ns = kernel.duration_ns;
+    step.is_user_kernel = settings_.user_kernel == kernel;
   }
 
   void add_host_work(int chunk, double ms) {
@@ -157,14 +161,13 @@ class PlanMaker {
   }
 
   void compute(int chunk) {
-    for (int kernel = 0; kernel < settings_.kernels; ++kernel)
       add_kernel(chunk, lane_of(chunk),
                  settings_.user_kernel.value_or(built_in("spin", settings_.blocks, settings_.block_threads,
                                                          settings_.kernel_ms / chunks_ / settings_.kernels)));
-    if (has_copy(E::Copies::out)) tie(chunk, lane_of(chunk), stream_of(chunk, out_streams_));
-  }
+    }
 
   void copy_out(int chunk) {
+    if (has_copy(E::Copies::out)) tie(chunk, lane_of(chunk), stream_of(chunk, out_streams_));
     if (has_copy(E::Copies::out)) add_copy(chunk, OperationKind::copy_out, stream_of(chunk, out_streams_));
     if (settings_.callback_ms > 0)
       add_kernel(chunk, stream_of(chunk, out_streams_),

@@ -34,6 +34,7 @@ struct Experiment {
   enum class Streams : std::uint8_t { blocking, non_blocking };
   enum class Priority : std::uint8_t { equal, last_high };
   enum class Events : std::uint8_t { none, chain, stages };
+  enum class Kernel : std::uint8_t { spin, open_kernel };
   enum class Switch : std::uint8_t { off, on };
 
   int streams = 4;
@@ -55,6 +56,8 @@ struct Experiment {
   int host_threads = 1;
   Switch graph = Switch::off;
   int devices = 1;
+  /// `open_kernel` asks whoever runs the experiment to fill in `user_kernel`.
+  Kernel work = Kernel::spin;
   std::optional<UserKernel> user_kernel;
 
   friend bool operator==(const Experiment&, const Experiment&) = default;

@@ -36,6 +36,7 @@ struct Step {
   std::int64_t duration_ns = 0;
   /// Where a copy starts in the plan's host and device buffers.
   std::uint64_t offset = 0;
+  bool is_user_kernel = false;
 
   bool is_operation() const { return action == Action::issue || action == Action::blocking_copy; }
 };

@@ -33,6 +33,24 @@ double call_us(Action action, const TimingProfile& profile) {
   return action == Action::record_event || action == Action::wait_event ? profile.event_call_us : profile.sync_call_us;
 }
 
+/// A device deals its streams out to a few hardware queues, in the order of their making, and starts the kernels of a
+/// queue in the order issued. Streams that share a queue can so hold each other up.
+std::vector<std::uint32_t> share_hardware_queues(const Trace& trace) {
+  std::vector<std::size_t> queue_of_stream;
+  std::vector<std::size_t> made(trace.devices.size());
+  for (const Stream& stream : trace.streams)
+    queue_of_stream.push_back(stream.device * hardware_queues + made[stream.device]++ % hardware_queues);
+  std::vector<std::uint32_t> next(trace.operations.size(), none);
+  std::vector<std::uint32_t> later(trace.devices.size() * hardware_queues, none);
+  for (std::uint32_t index = trace.operations.size(); index-- > 0;) {
+    const std::uint32_t stream = trace.operations[index].stream;
+    if (trace.work_of(index).kind == OperationKind::kernel && trace.streams[stream].kind != StreamKind::legacy_default &&
+        trace.streams[stream].priority == 0)
+      next[index] = std::exchange(later[queue_of_stream[stream]], index);
+  }
+  return next;
+}
+
 Outline play(const Plan& plan, const TimingProfile& profile) {
   Outline result = outline(plan, profile.device);
   Trace& trace = result.trace;
@@ -41,6 +59,7 @@ Outline play(const Plan& plan, const TimingProfile& profile) {
 
   Schedule schedule = link(trace);
   schedule.duplex_share = profile.duplex_share;
+  if (!plan.as_graph) schedule.next_in_hardware_queue = share_hardware_queues(trace);
   schedule.operation_costs.resize(trace.operations.size());
   schedule.call_costs.resize(trace.calls.size());
   std::vector<std::int64_t> host_work_ns(trace.threads.size());

@@ -33,6 +33,8 @@ class Replay final : EngineClient {
       Queue& queue = queues_[trace.operations[index].stream];
       queue.to_admit = queue.to_retire = index;
     }
+    for (const std::uint32_t next : schedule.next_in_hardware_queue)
+      if (next != none) states_[next].behind = true;
     for (std::uint32_t index = trace.calls.size(); index-- > 0;) {
       const std::uint32_t next = std::exchange(threads_[trace.calls[index].thread].call, index);
       if (!next_of_thread_.empty()) next_of_thread_[index] = next;
@@ -56,6 +58,8 @@ class Replay final : EngineClient {
  private:
   struct State {
     bool submitted : 1, admitted : 1, has_turn : 1, ended : 1;
+    /// An earlier kernel of its hardware queue has yet to start; it has nothing else to wait for.
+    bool behind : 1, parked : 1;
   };
   struct Waiter {
     std::uint32_t on;
@@ -179,6 +183,15 @@ class Replay final : EngineClient {
   }
 
   void start(std::uint32_t operation) {
+    states_[operation].parked = true;
+    while (operation != none && states_[operation].parked && !states_[operation].behind) {
+      hand_to_engine(operation);
+      operation = schedule_.next_in_hardware_queue.empty() ? none : schedule_.next_in_hardware_queue[operation];
+      if (operation != none) states_[operation].behind = false;
+    }
+  }
+
+  void hand_to_engine(std::uint32_t operation) {
     const Work& work = trace_.work_of(operation);
     if (work.kind == OperationKind::kernel && !removed_.has(Reason::gpu_full)) {
       pools_[trace_.device_of(operation)].add(operation);

@@ -76,11 +76,16 @@ struct Schedule {
   std::vector<CallCost> call_costs;
   /// By operation: what held it up last. Empty for a Plan that has not been played.
   std::vector<Edge> waits;
+  /// By operation: the next kernel in its hardware queue, which cannot start before it. Empty where that is unknown.
+  std::vector<std::uint32_t> next_in_hardware_queue;
   double duplex_share = 1;
 };
 
 /// Clocks of host and device agree only this well, and an operation starts this soon after its wait ends.
 inline constexpr std::int64_t slack_ns = 25'000;
+
+/// The default of CUDA_DEVICE_MAX_CONNECTIONS.
+inline constexpr std::size_t hardware_queues = 8;
 
 /// The waits that CUDA's rules give these calls and streams, less any that the recorded times contradict.
 /// The costs are left empty.

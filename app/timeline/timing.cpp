@@ -31,7 +31,8 @@ constexpr auto limit_keys = std::to_array<Key<DeviceLimits, std::uint32_t>>(
      {"reserved_shared_bytes_per_block", &DeviceLimits::reserved_shared_bytes_per_block}});
 constexpr auto number_keys = std::to_array<Key<P, double>>({{"duplex_share", &P::duplex_share},
                                                             {"device_gb_per_s", &P::device_gb_per_s},
-                                                            {"issue_call_us", &P::issue_call_us},
+                                                            {"sm_ghz", &P::sm_ghz},
+{"issue_call_us", &P::issue_call_us},
                                                             {"event_call_us", &P::event_call_us},
                                                             {"sync_call_us", &P::sync_call_us},
                                                             {"submit_us", &P::submit_us},
@@ -86,8 +87,8 @@ TimingProfile read_profile(const fs::path& path) {
     }
     if (points.empty()) throw InputError("{}: {} needs a list of [bytes, microseconds]", path.string(), key);
   }
-  if (profile.duplex_share < 0.01 || profile.duplex_share > 1 || profile.device_gb_per_s < 1)
-    throw InputError("{}: duplex_share lies from 0.01 to 1, and device_gb_per_s is at least 1", path.string());
+  if (profile.duplex_share < 0.01 || profile.duplex_share > 1 || profile.device_gb_per_s < 1 || profile.sm_ghz < 0.01)
+    throw InputError("{}: duplex_share lies from 0.01 to 1, and the device's speeds are above 0", path.string());
   return profile;
 }
 

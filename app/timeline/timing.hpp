@@ -32,7 +32,9 @@ struct TimingProfile {
   CopyCurve pinned_in, pinned_out, pageable_in, pageable_out, managed_in, managed_out;
   /// The share of its speed that a copy keeps while one runs the other way.
   double duplex_share = 1;
+  /// Bytes copied within the device; twice as many cross its memory bus.
   double device_gb_per_s = 1000;
+  double sm_ghz = 1;
 
   /// The host's time in a launch or an asynchronous copy.
   double issue_call_us = 0;

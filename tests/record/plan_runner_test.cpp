@@ -33,6 +33,7 @@ TEST_P(OnGpu, KernelsTakeTheStatedTimeAndTakeTurnsWithTheDefaultStream) {
   EXPECT_EQ(count_gpu_operations(blocking), 16);
   EXPECT_NEAR(ms(blocking.operations[0].duration_ns()), 1, 0.1);
   EXPECT_GE(total_ms(blocking), 7.9);
+  EXPECT_LT(ms(blocking.calls[0].duration_ns()), 0.2);  // Tracing's own start-up is left out.
   EXPECT_EQ(explain(blocking).causes.at(0).kind, Reason::default_stream);
   experiment.stream_kind = E::Streams::non_blocking;
   EXPECT_LT(total_ms(run(experiment)), 4);

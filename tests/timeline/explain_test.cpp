@@ -35,6 +35,23 @@ TEST(Explain, PromisesWhatPinningReallySaved) {
   EXPECT_EQ(fixed.name_of(0), "Memcpy HtoD (Pinned -> Device)");
 }
 
+class RecordedOnH100 : public ::testing::TestWithParam<Reason> {};
+
+INSTANTIATE_TEST_SUITE_P(Causes, RecordedOnH100,
+                         ::testing::ValuesIn(magic_enum::enum_values<Reason>().begin(),
+                                             magic_enum::enum_values<Reason>().begin() + static_cast<int>(Reason::unexplained)),
+                         [](const auto& test) { return std::string(magic_enum::enum_name(test.param)); });
+
+TEST_P(RecordedOnH100, GetsItsCauseFirstAndItsFixSavesWhatWasPromised) {
+  const std::string name = "causes/" + dashed_name(GetParam());
+  const Explanation faulty = explain(read_trace(sample_trace(name + ".json.gz")));
+  const Explanation fixed = explain(read_trace(sample_trace(name + "-fixed.json.gz")));
+  const Cause& cause = faulty.causes.at(0);
+  EXPECT_EQ(cause.kind, GetParam());
+  EXPECT_NEAR(ms(faulty.total_ns() - fixed.total_ns()), ms(cause.cost_ns), 0.2 * ms(cause.cost_ns));
+  EXPECT_THAT(fixed.causes, IsEmpty());
+}
+
 TEST(Explain, BlamesNothingInAWellOverlappedTraceAndSaysWhatItCannotJudge) {
   const Explanation explanation = explain(read_trace(sample_trace("torch_overlapped.json")));
   EXPECT_THAT(explanation.causes, IsEmpty());

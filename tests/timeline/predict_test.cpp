@@ -91,6 +91,16 @@ TEST(Predict, AHighPriorityKernelOvertakesAtTheEndOfAWave) {
   EXPECT_NEAR(ms(trace.operations[0].end_ns), 8, exactly);
 }
 
+TEST(Predict, MoreThanEightStreamsShareHardwareQueues) {
+  // As on the H100, stream 9's first kernel starts with stream 1's second, unless they are issued breadth first.
+  Experiment experiment{.streams = 16, .mib = 0, .kernel_ms = 32, .blocks = 8, .kernels = 2};
+  const Trace depth = on_ideal_device(experiment);
+  EXPECT_NEAR(total_ms(depth), 3, exactly);
+  EXPECT_THAT(explain(depth).notes, ::testing::Contains(::testing::HasSubstr("hardware queues")));
+  experiment.order = E::Order::breadth;
+  EXPECT_NEAR(total_ms(on_ideal_device(experiment)), 2, exactly);
+}
+
 TEST(Predict, OppositeCopiesSlowEachOther) {
   TimingProfile device = ideal_device();
   device.duplex_share = 0.5;
