@@ -247,7 +247,8 @@ class Replay final : EngineClient {
   double host_time(const Thread& thread, double ns) const {
     if (thread.in_pageable_copy)
       return removed_.has(Reason::pageable_memory) ? std::min(ns, remedies_.issue_call_ns) : ns;
-    return removed_.has(Reason::launch_bound) && trace_.calls[thread.call].kind == CallKind::other ? 0 : ns;
+    if (!removed_.has(Reason::launch_bound)) return ns;
+    return trace_.calls[thread.call].kind == CallKind::other ? 0 : std::min<double>(ns, slack_ns);
   }
 
   void begin_call(std::uint32_t index) {

@@ -49,6 +49,13 @@ class Linker {
     std::uint32_t covered = 0;
   };
 
+  /// A thread has waited for every operation before `covered`, and for those before `issued` that ended by `end_ns`.
+  struct LastSync {
+    std::uint32_t covered = 0;
+    std::uint32_t issued = 0;
+    std::int64_t end_ns = 0;
+  };
+
   void merge(std::vector<Edge>& edges, Edge edge) const {
     const auto same = std::ranges::find_if(edges, [&](const Edge& old) {
       return old.reason == edge.reason && trace_.operations[old.on].stream == trace_.operations[edge.on].stream;
@@ -141,11 +148,15 @@ class Linker {
       edges = events_[call.record];
     } else {
       const bool one_device = call.kind == CallKind::sync_device && call.stream != none;
-      for_recent_streams(synced_[call.thread], [&](std::uint32_t stream) {
-        if (!one_device || trace_.streams[stream].device == trace_.streams[call.stream].device)
-          edges.push_back({streams_[stream].tail});
+      LastSync& last = synced_[call.thread];
+ for_recent_streams(last.covered, [&](std::uint32_t stream) {
+        const std::uint32_t tail = streams_[stream].tail;
+        const bool waited_before = tail < last.issued && trace_.operations[tail].end_ns < last.end_ns;
+        if (!waited_before && (!one_device || trace_.streams[stream].device == trace_.streams[call.stream].device))
+          edges.push_back({tail});
       });
-      if (call.kind == CallKind::sync_device && trace_.devices.size() == 1) synced_[call.thread] = issued_;
+      if (call.kind == CallKind::sync_device && trace_.devices.size() == 1) last.covered = issued_;
+ if (!one_device) last = {last.covered, issued_, call.end_ns};
     }
     for (const Edge& edge : edges)
       if (ended_by(edge.on, call.end_ns)) result_.call_edges.add({edge.on, Reason::host_sync});
@@ -184,8 +195,8 @@ class Linker {
   std::list<std::uint32_t> recent_;
   /// By device.
   std::vector<LegacyState> legacy_;
-  /// By thread: it has waited for every operation before this one.
-  std::vector<std::uint32_t> synced_;
+  /// By thread.
+  std::vector<LastSync> synced_;
   /// By recording call, for those that something waits for.
   std::unordered_map<std::uint32_t, std::vector<Edge>> events_;
 };

@@ -36,9 +36,9 @@ void word_pageable(const Trace& trace, const Explanation& explanation, Cause& ca
     bytes += trace.work_of(index).bytes;
     ns += static_cast<double>(trace.operations[index].duration_ns());
   }
-  cause.finding = fmt::format("{} ({} at {:.1f} GB/s) used pageable memory, which the host must stage while it waits.",
+  cause.finding = fmt::format("{} ({} in {}) used pageable memory, which the host must stage while it waits.",
                               count_of(count, "copy", "copies"), format_bytes(bytes),
-                              static_cast<double>(bytes) / std::max(ns, 1.0));
+                              format_time(ns));
   if (explanation.remedies.pinned_in.points.empty())
     cause.finding += " This machine's pinned speed is unknown, so the saving counts only the overlap.";
   cause.fix = "Allocate the host buffers with cudaMallocHost (in PyTorch, pin_memory=True).";
@@ -70,7 +70,7 @@ void word_launch_bound(const Trace& trace, const Explanation& explanation, Cause
        ++index) {
     const CallCost& cost = explanation.costs.schedule.call_costs[index];
     between_ns += cost.before_ns;
-    if (trace.calls[index].kind == CallKind::other) in_calls.add(trace.calls[index].name, cost.own_ns);
+    in_calls.add(trace.calls[index].name, cost.own_ns);
   }
   const bool in_cuda = in_calls.most() > between_ns;
   cause.finding = fmt::format(
