@@ -1,6 +1,7 @@
 #include "record/plan_issuer.hpp"
 
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <cstring>
@@ -48,9 +49,11 @@ cudaMemLocation location(bool on_device, int ordinal) {
 
 }  // namespace
 
-void Buffers::reserve(int ordinal, HostMemory memory, std::uint64_t bytes) {
+void Buffers::reserve(int ordinal, HostMemory memory, std::uint64_t needed) {
+  // With room to spare, so that a slider's drag does not pin memory at every step.
+  const std::uint64_t bytes = needed < (1U << 30) ? std::bit_ceil(needed) : needed;
   const auto grow = [&](Block& block, auto allocate) {
-    if (block.bytes >= bytes) return;
+    if (block.bytes >= needed) return;
     block = {};
     block = {allocate(), bytes};
   };
@@ -59,7 +62,8 @@ void Buffers::reserve(int ordinal, HostMemory memory, std::uint64_t bytes) {
   grow(host_[memory], [&] { return allocate_host(memory, bytes); });
 }
 
-PlanIssuer::PlanIssuer(const Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all, const KernelHooks* user_kernel)
+PlanIssuer::PlanIssuer(const Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all,
+                       const KernelHooks* user_kernel)
     : plan_(plan), gpus_(gpus), buffers_(buffers), user_kernel_(user_kernel), captured_(plan.captured_steps()) {
   check(cudaSetDevice(gpus.front().ordinal));
   aside_ = gpu::make_stream();

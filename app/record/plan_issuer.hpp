@@ -15,7 +15,7 @@ namespace warpscope::record {
 class Buffers {
  public:
   /// For the current device, whose ordinal is given.
-  void reserve(int ordinal, timeline::HostMemory memory, std::uint64_t bytes);
+  void reserve(int ordinal, timeline::HostMemory memory, std::uint64_t needed);
   std::byte* host(timeline::HostMemory memory) const { return host_.at(memory).data.get(); }
   std::byte* device(int ordinal) const { return device_.at(ordinal).data.get(); }
 
@@ -47,7 +47,8 @@ class PlanIssuer {
 
   /// With `time_all`, CUDA events surround every kernel and copy; without, only prefetches, which CUPTI does not
   /// report.
-  PlanIssuer(const timeline::Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all, const KernelHooks* user_kernel);
+  PlanIssuer(const timeline::Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all,
+             const KernelHooks* user_kernel);
   PlanIssuer(const PlanIssuer&) = delete;
   PlanIssuer& operator=(const PlanIssuer&) = delete;
   ~PlanIssuer();

@@ -105,7 +105,8 @@ struct PlanRunner::State {
   Buffers buffers;
 
   /// Empty where CUPTI's records were incomplete every time.
-  std::vector<Trace> measure(const Plan& plan, const recorder::Interface* cupti, const KernelHooks* user_kernel, const std::stop_token& stop) {
+  std::vector<Trace> measure(const Plan& plan, const recorder::Interface* cupti, const KernelHooks* user_kernel,
+                             const std::stop_token& stop) {
     PlanIssuer issuer(plan, gpus, buffers, cupti == nullptr, user_kernel);
     std::vector<Trace> runs;
     std::int64_t spent_ns = 0;
@@ -167,7 +168,7 @@ Trace PlanRunner::run(const Plan& plan, const std::stop_token& stop, const Kerne
     throw InputError("this experiment cannot run here: {}", why);
   const std::scoped_lock lock(recorder_mutex);
   std::vector<Trace> runs;
-  std::string refusal = "it was not asked for";
+  std::string refusal = "events were asked for";
   if (state_->clock == Clock::best) {
     static const Recorder recorder = load_recorder();
     if (recorder.calls != nullptr) runs = state_->measure(plan, recorder.calls, user_kernel, stop);

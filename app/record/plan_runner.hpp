@@ -27,7 +27,8 @@ class PlanRunner {
 
   /// The median of a few runs, fewer where they are long, after one that warms up. Times come from CUPTI, or from CUDA
   /// events where tracing is refused. Throws InputError, gpu::CudaError or Cancelled.
-  timeline::Trace run(const timeline::Plan& plan, const std::stop_token& stop = {}, const KernelHooks* user_kernel = nullptr);
+  timeline::Trace run(const timeline::Plan& plan, const std::stop_token& stop = {},
+                      const KernelHooks* user_kernel = nullptr);
 
  private:
   struct State;

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/interrupt.hpp"
 #include "base/process.hpp"
 #include "compile/compile.hpp"
 #include "gpu/devices.hpp"
@@ -43,14 +44,15 @@ class SignalRelay {
   std::array<std::pair<int, struct sigaction>, 4> saved_{{{SIGINT, {}}, {SIGTERM, {}}, {SIGHUP, {}}, {SIGQUIT, {}}}};
 };
 
-std::string executable_for(const std::filesystem::path& program, const TemporaryFolder& build) {
+std::string executable_for(const std::filesystem::path& program, const TemporaryFolder& build,
+                           const std::stop_token& stop) {
   if (program.extension() == ".cu") {
     const gpu::Survey& survey = gpu::survey();
     if (survey.gpus.empty())
       throw InputError(
           "running {} needs a GPU, and there is none here ({}); `warpscope analyze` runs its kernels without one",
           program.string(), survey.problem);
-    return build_program({.file = program}, survey.gpus.front().limits.architecture, build);
+    return build_program({.file = program}, survey.gpus.front().limits.architecture, build, stop);
   }
   // A bare name means one on PATH, else one in this folder.
   const bool is_local = !program.has_parent_path() && !find_on_path(program) && std::filesystem::exists(program);
@@ -63,9 +65,10 @@ Recording record_program(const std::vector<std::string>& command) {
   const std::string library = recorder_path();
   if (!std::filesystem::exists(library))
     throw InputError("cannot record: {} is missing from this installation", library);
+  const Interrupt interrupt;  // While compiling.
   const TemporaryFolder logs, build;
   std::vector<std::string> arguments = command;
-  arguments.front() = executable_for(command.front(), build);
+  arguments.front() = executable_for(command.front(), build, interrupt.token());
   Recording recording;
   {
     const SignalRelay relay;

@@ -62,7 +62,8 @@ void on_fatal_signal(int number) {
   struct sigaction current{};
   sigaction(number, nullptr, &current);
   // A handler that the program installed later may pass its signals on to us, and mean to carry on.
-  if (current.sa_handler != on_fatal_signal) return;
+  const bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL;
+  if (current.sa_handler != on_fatal_signal && !is_fault) return;
   finish(last_flush_limit_ms);
   std::signal(number, SIG_DFL);
   std::raise(number);

@@ -13,12 +13,12 @@ std::int64_t estimate_kernel_ns(const Counts& counts, std::uint64_t blocks, std:
   const auto sms = static_cast<double>(std::clamp<std::uint64_t>(blocks, 1, std::max(profile.device.sm_count, 1U)));
   const std::uint64_t sectors = counts.global_load_sectors + counts.global_store_sectors;
   const double issue_cycles = static_cast<double>(counts.instructions) / schedulers;
-  const double pipe_cycles =
-      static_cast<double>(counts.shared_wavefronts + counts.atomic_passes) +
-      std::max(static_cast<double>(sectors) / sectors_a_cycle,
-               static_cast<double>(counts.global_load_requests + counts.global_store_requests));
+  const double pipe_cycles = static_cast<double>(counts.shared_wavefronts + counts.atomic_passes) +
+                             std::max(static_cast<double>(sectors) / sectors_a_cycle,
+                                      static_cast<double>(counts.global_load_requests + counts.global_store_requests));
   // The caches are taken to serve every byte that is touched a second time.
-  const double memory_ns = static_cast<double>(std::min(sectors * sector_bytes, footprint_bytes)) / (2 * profile.device_gb_per_s);
+  const double memory_ns =
+      static_cast<double>(std::min(sectors * sector_bytes, footprint_bytes)) / (2 * profile.device_gb_per_s);
   return std::llround(std::max(std::max(issue_cycles, pipe_cycles) / sms / profile.sm_ghz, memory_ns));
 }
 

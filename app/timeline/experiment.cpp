@@ -53,11 +53,12 @@ class PlanMaker {
       for (int chunk = 0; chunk < chunks_; ++chunk) {
         copy_in(chunk);
         for (int kernel = 0; kernel < settings_.kernels; ++kernel) compute(chunk);
- copy_out(chunk); }
+        copy_out(chunk);
+      }
     } else {
       for (int chunk = 0; chunk < chunks_; ++chunk) copy_in(chunk);
       for (int kernel = 0; kernel < settings_.kernels; ++kernel)
- for (int chunk = 0; chunk < chunks_; ++chunk) compute(chunk);
+        for (int chunk = 0; chunk < chunks_; ++chunk) compute(chunk);
       for (int chunk = 0; chunk < chunks_; ++chunk) copy_out(chunk);
     }
     if (plan_.as_graph) add_host_work(0, settings_.host_ms);
@@ -161,10 +162,10 @@ class PlanMaker {
   }
 
   void compute(int chunk) {
-      add_kernel(chunk, lane_of(chunk),
-                 settings_.user_kernel.value_or(built_in("spin", settings_.blocks, settings_.block_threads,
-                                                         settings_.kernel_ms / chunks_ / settings_.kernels)));
-    }
+    add_kernel(chunk, lane_of(chunk),
+               settings_.user_kernel.value_or(built_in("spin", settings_.blocks, settings_.block_threads,
+                                                       settings_.kernel_ms / chunks_ / settings_.kernels)));
+  }
 
   void copy_out(int chunk) {
     if (has_copy(E::Copies::out)) tie(chunk, lane_of(chunk), stream_of(chunk, out_streams_));

@@ -200,7 +200,8 @@ class Explainer {
       case Reason::pageable_memory: return trace_.work_of(index).is_pageable_copy();
       case Reason::same_stream: return cause.needs_chunks || result_.remedies.starts_piece[index];
       case Reason::launch_bound:  // After the host's waits, too, its own time counts.
-        return waited || result_.wait_of(index).reason == Reason::host_sync || result_.wait_of(index).reason == Reason::pageable_memory;
+        return waited || result_.wait_of(index).reason == Reason::host_sync ||
+               result_.wait_of(index).reason == Reason::pageable_memory;
       case Reason::copy_engine: return result_.remedies.keep_copy_queues ? trace_.work_of(index).crosses_bus() : waited;
       case Reason::gpu_full:  // It may have started, and waited with the rest of its blocks.
         return waited || (trace_.work_of(index).kind == OperationKind::kernel &&

@@ -80,7 +80,8 @@ std::span<const Parameter> parameters() {
       number("host-threads", "Host threads", &E::host_threads, 1, 8, 32, "Threads that share the streams"),
       choice("graph", "CUDA graph", &E::graph, "Capture the work and launch it as one graph"),
       number("devices", "Devices", &E::devices, 1, 4, 16, "GPUs that share the streams"),
- choice("work", "Kernel", &E::work, "The built-in kernel of a set time, or one launch of the kernel that is open")};
+      choice("work", "Kernel", &E::work,
+             "The built-in kernel of a set time, or one launch of the kernel that is open")};
   return all;
 }
 

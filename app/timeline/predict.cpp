@@ -44,8 +44,8 @@ std::vector<std::uint32_t> share_hardware_queues(const Trace& trace) {
   std::vector<std::uint32_t> later(trace.devices.size() * hardware_queues, none);
   for (std::uint32_t index = trace.operations.size(); index-- > 0;) {
     const std::uint32_t stream = trace.operations[index].stream;
-    if (trace.work_of(index).kind == OperationKind::kernel && trace.streams[stream].kind != StreamKind::legacy_default &&
-        trace.streams[stream].priority == 0)
+    if (trace.work_of(index).kind == OperationKind::kernel &&
+        trace.streams[stream].kind != StreamKind::legacy_default && trace.streams[stream].priority == 0)
       next[index] = std::exchange(later[queue_of_stream[stream]], index);
   }
   return next;

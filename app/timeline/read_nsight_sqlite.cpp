@@ -165,7 +165,9 @@ class Reader {
     read_table("CUPTI_ACTIVITY_KIND_MEMCPY", {"bytes", "copyKind", "srcKind", "dstKind"}, [&](const Row& row) {
       const OperationKind kind = copy_kind_from_cupti(row[7]);
       constexpr std::int64_t first_migration_kind = 11;
-      const HostMemory memory = row[7] >= first_migration_kind ? HostMemory::managed : host_memory_of(row, kind == OperationKind::copy_in ? 8 : 9);
+      const HostMemory memory = row[7] >= first_migration_kind
+                                    ? HostMemory::managed
+                                    : host_memory_of(row, kind == OperationKind::copy_in ? 8 : 9);
       return builder_.transfer(kind, memory, row[6]);
     });
     read_table("CUPTI_ACTIVITY_KIND_MEMSET", {"bytes"},

@@ -149,14 +149,14 @@ class Linker {
     } else {
       const bool one_device = call.kind == CallKind::sync_device && call.stream != none;
       LastSync& last = synced_[call.thread];
- for_recent_streams(last.covered, [&](std::uint32_t stream) {
+      for_recent_streams(last.covered, [&](std::uint32_t stream) {
         const std::uint32_t tail = streams_[stream].tail;
         const bool waited_before = tail < last.issued && trace_.operations[tail].end_ns < last.end_ns;
         if (!waited_before && (!one_device || trace_.streams[stream].device == trace_.streams[call.stream].device))
           edges.push_back({tail});
       });
       if (call.kind == CallKind::sync_device && trace_.devices.size() == 1) last.covered = issued_;
- if (!one_device) last = {last.covered, issued_, call.end_ns};
+      if (!one_device) last = {last.covered, issued_, call.end_ns};
     }
     for (const Edge& edge : edges)
       if (ended_by(edge.on, call.end_ns)) result_.call_edges.add({edge.on, Reason::host_sync});

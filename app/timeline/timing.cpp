@@ -32,7 +32,7 @@ constexpr auto limit_keys = std::to_array<Key<DeviceLimits, std::uint32_t>>(
 constexpr auto number_keys = std::to_array<Key<P, double>>({{"duplex_share", &P::duplex_share},
                                                             {"device_gb_per_s", &P::device_gb_per_s},
                                                             {"sm_ghz", &P::sm_ghz},
-{"issue_call_us", &P::issue_call_us},
+                                                            {"issue_call_us", &P::issue_call_us},
                                                             {"event_call_us", &P::event_call_us},
                                                             {"sync_call_us", &P::sync_call_us},
                                                             {"submit_us", &P::submit_us},

@@ -37,8 +37,7 @@ void word_pageable(const Trace& trace, const Explanation& explanation, Cause& ca
     ns += static_cast<double>(trace.operations[index].duration_ns());
   }
   cause.finding = fmt::format("{} ({} in {}) used pageable memory, which the host must stage while it waits.",
-                              count_of(count, "copy", "copies"), format_bytes(bytes),
-                              format_time(ns));
+                              count_of(count, "copy", "copies"), format_bytes(bytes), format_time(ns));
   if (explanation.remedies.pinned_in.points.empty())
     cause.finding += " This machine's pinned speed is unknown, so the saving counts only the overlap.";
   cause.fix = "Allocate the host buffers with cudaMallocHost (in PyTorch, pin_memory=True).";
@@ -153,7 +152,9 @@ std::string summarize(const Explanation& explanation) {
                        format_time(total - static_cast<double>(worst.cost_ns)));
   }
   const Usage& usage = explanation.costs.usage;
-  if (std::ranges::any_of(explanation.critical_path, [&](std::uint32_t index) { return explanation.wait_of(index).reason == Reason::unexplained; }))
+  if (std::ranges::any_of(explanation.critical_path, [&](std::uint32_t index) {
+        return explanation.wait_of(index).reason == Reason::unexplained;
+      }))
     return took + ", with a wait on the critical path that the trace does not explain.";
   if (static_cast<double>(usage.serial_ns) < 1.1 * total)
     return took + ", and no wait was found that is worth removing.";
@@ -197,8 +198,10 @@ void note_missing_facts(const Trace& trace, Explanation& explanation) {
         fmt::format("{} just after another ended, for no reason that the trace gives; every what-if keeps that order.",
                     count_of(unexplained, "operation started", "operations started")));
   if (unexplained > 0 && std::cmp_greater(std::ranges::count(in_use, true), hardware_queues))
-    notes.back() += fmt::format(" More than {} streams share hardware queues, which can cause this: issue breadth first, "
-                                "or raise CUDA_DEVICE_MAX_CONNECTIONS.", hardware_queues);
+    notes.back() += fmt::format(
+        " More than {} streams share hardware queues, which can cause this: issue breadth first, "
+        "or raise CUDA_DEVICE_MAX_CONNECTIONS.",
+        hardware_queues);
   if (trace.method == "CUPTI" && std::ranges::count(trace.names, "cudaMallocManaged") > 0)
     notes.emplace_back("Migrations of managed memory are not recorded; their time shows as gaps or within kernels.");
 }

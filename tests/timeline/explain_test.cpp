@@ -39,7 +39,8 @@ class RecordedOnH100 : public ::testing::TestWithParam<Reason> {};
 
 INSTANTIATE_TEST_SUITE_P(Causes, RecordedOnH100,
                          ::testing::ValuesIn(magic_enum::enum_values<Reason>().begin(),
-                                             magic_enum::enum_values<Reason>().begin() + static_cast<int>(Reason::unexplained)),
+                                             magic_enum::enum_values<Reason>().begin() +
+                                                 static_cast<int>(Reason::unexplained)),
                          [](const auto& test) { return std::string(magic_enum::enum_name(test.param)); });
 
 TEST_P(RecordedOnH100, GetsItsCauseFirstAndItsFixSavesWhatWasPromised) {

@@ -15,8 +15,8 @@ namespace {
 constexpr float text_size = 13;
 constexpr float axis_height = 22;
 constexpr float caption_height = 22;
-constexpr float least_row_height = 15;
-constexpr float most_row_height = 88;
+constexpr float least_row_height = 12;
+constexpr float most_row_height = 80;
 constexpr float most_host_row_height = 40;
 /// Neighbours narrower than this are drawn as one counted box.
 constexpr float fold_width = 3;
@@ -43,8 +43,8 @@ Drawing::Box range_look(const DrawingStyle& style) { return {.fill = blend(style
 /// In row heights. Host rows are thinner, and a row of many lanes shares less for each.
 float weight_of(const Row& row) {
   const auto lanes = static_cast<float>(row.lanes.size());
-  if (row.kind == ItemKind::operation) return std::max(1.F, 0.55F * lanes);
-  return row.kind == ItemKind::call ? 1 : std::max(1.F, 0.7F * lanes);
+  if (row.kind == ItemKind::operation) return std::max(1.15F, 0.6F * lanes);
+  return row.kind == ItemKind::call ? 1 : std::max(1.F, 0.5F * lanes);
 }
 
 class ChartMaker {

@@ -87,6 +87,19 @@ void add_device_rows(Sheet& sheet) {
   sheet.engine_rows = std::move(by_engine).finish();
 }
 
+std::vector<Sheet::Total> longest_names(const Trace& trace) {
+  constexpr std::size_t most = 12;
+  std::vector<Sheet::Total> totals(trace.names.size());
+  for (const Operation& operation : trace.operations) {
+    const std::uint32_t name = trace.works[operation.work].name;
+    totals[name] = {name, totals[name].count + 1, totals[name].ns + static_cast<double>(operation.duration_ns())};
+  }
+  std::erase_if(totals, [](const Sheet::Total& total) { return total.count == 0; });
+  std::vector<Sheet::Total> longest(std::min(most, totals.size()));
+  std::ranges::partial_sort_copy(totals, longest, std::greater(), &Sheet::Total::ns, &Sheet::Total::ns);
+  return longest;
+}
+
 Span extent_of(const Trace& trace, const Span& gpu) {
   Span extent = gpu;
   for (const Operation& operation : trace.operations) extent.end_ns = std::max(extent.end_ns, operation.end_ns);
@@ -130,6 +143,7 @@ std::shared_ptr<const Sheet> make_sheet(Trace trace, const std::stop_token& stop
   add_device_rows(*sheet);
   sheet->on_critical_path.resize(sheet->trace.operations.size());
   for (const std::uint32_t index : sheet->explanation.critical_path) sheet->on_critical_path[index] = true;
+  sheet->longest = longest_names(sheet->trace);
   sheet->extent = extent_of(sheet->trace, sheet->explanation.span);
   for (const Work& work : sheet->trace.works) {
     sheet->kinds |= 1U << static_cast<int>(work.kind);

@@ -27,6 +27,13 @@ struct Sheet {
   std::vector<Row> host_rows, stream_rows, engine_rows;
   /// By operation.
   std::vector<bool> on_critical_path;
+  struct Total {
+    std::uint32_t name = 0;
+    std::uint64_t count = 0;
+    double ns = 0;
+  };
+  /// The dozen names whose operations took longest, longest first.
+  std::vector<Total> longest;
   /// The GPU's work and the call that issued the first of it, with the first operation starting at zero.
   Span extent;
   /// A bit for each OperationKind that occurs.

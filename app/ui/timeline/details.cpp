@@ -53,12 +53,18 @@ bool cause_card(const Cause& cause, const Explanation& explanation, bool selecte
 
 void draw_causes(Scene& scene) {
   const Explanation& explanation = scene.sheets.front()->explanation;
-  section("Why it did not overlap");
+  section(explanation.causes.empty() ? "Causes" : "Why it did not overlap");
   for (const Cause& cause : explanation.causes)
     if (cause_card(cause, explanation, scene.cause == cause.kind))
       scene.cause = scene.cause == cause.kind ? Reason::nothing : cause.kind;
-  if (explanation.causes.empty())
+  if (explanation.causes.empty() && explanation.total_ns() > 0) {
+    const Usage& usage = explanation.costs.usage;
+    const auto [ns, busiest] = std::max({std::pair<std::int64_t, std::string_view>(usage.kernel_ns, "Kernels"),
+                                         {usage.copy_in_ns, "Copies to the GPU"},
+                                         {usage.copy_out_ns, "Copies to the host"}});
     paragraph("Nothing to blame: no wait was found whose removal would save 3% of the time.", Tone::good);
+    paragraph(fmt::format("{} run longest, for {} in all.", busiest, time_text(ns)));
+  }
   for (const std::string& note : explanation.notes) paragraph(note, Tone::muted);
 }
 
@@ -77,6 +83,28 @@ void draw_totals(const Sheet& sheet) {
 }
 
 }  // namespace
+
+std::optional<std::string> draw_longest_names(const Sheet& sheet) {
+  std::optional<std::string> clicked;
+  if (!sheet.longest.empty()) section("Most GPU time");
+  const ScopedFont font(Face::regular, 14);
+  for (const Sheet::Total& total : sheet.longest) {
+    const std::string& name = sheet.trace.names[total.name];
+    const ImVec2 at = ImGui::GetCursorScreenPos();
+    const ImVec2 size(ImGui::GetContentRegionAvail().x, ImGui::GetTextLineHeight());
+    ImGui::PushID(static_cast<int>(total.name));
+    if (ImGui::Selectable("##name", false, 0, size)) clicked = name;
+    ImGui::PopID();
+    hint(fmt::format("{} × {}", grouped(total.count), valid_utf8(name.substr(0, 400))));
+    const std::string time = format_time(total.ns);
+    draw_text(at,
+              fitted(name.starts_with("Memcpy ") ? std::string_view(name) : short_name(name),
+                     size.x - text_size(time).x - px(8)),
+              colors().text);
+    draw_text(at + ImVec2(size.x, 0), time, colors().muted, {1, 0});
+  }
+  return clicked;
+}
 
 void draw_timeline_details(Scene& scene, const std::optional<Window>& range) {
   const ScopedFont font(Face::regular, 14);

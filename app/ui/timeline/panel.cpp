@@ -268,6 +268,8 @@ class Panel final : public TimelinePanel {
       fact("Streams", grouped(sheet().stream_rows.size()));
       fact("Host calls", grouped(trace.calls.size()));
       if (trace.dropped_records > 0) fact("Dropped records", grouped(trace.dropped_records), Tone::bad);
+      if (const std::optional name = draw_longest_names(sheet()))
+        scene_.search(search_ = search_ == *name ? "" : *name);
     }
     if (button("Reload")) open_trace(std::filesystem::path(subject_.file));
   }

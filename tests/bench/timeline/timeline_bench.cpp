@@ -42,8 +42,11 @@ Trace training_like(std::uint32_t operations) {
   std::vector<std::uint32_t> kernels;
   kernels.reserve(200);
   for (std::uint32_t number = 0; number < 200; ++number)
-    kernels.push_back(builder.work({.name = builder.name(fmt::format("void layer_{}<float, 4>(float const*, float*, int)", number)),
-                                    .grid = {8U << number % 10}, .block = {256}, .registers = 32}));
+    kernels.push_back(
+        builder.work({.name = builder.name(fmt::format("void layer_{}<float, 4>(float const*, float*, int)", number)),
+                      .grid = {8U << number % 10},
+                      .block = {256},
+                      .registers = 32}));
   const std::uint16_t thread = builder.thread(1, 1);
   std::int64_t host_ns = 0, device_ns = 0;
   std::uint32_t correlation = 0;
@@ -56,11 +59,13 @@ Trace training_like(std::uint32_t operations) {
     const bool first = index % step_length == 0;
     const bool last = index % step_length == step_length - 1;
     const HostMemory memory = first && step % 3 == 0 ? HostMemory::pageable : HostMemory::pinned;
-    const std::uint32_t work = first || last ? builder.transfer(first ? OperationKind::copy_in : OperationKind::copy_out, memory, 1 << 20)
-                                             : kernels[random() % kernels.size()];
+    const std::uint32_t work =
+        first || last ? builder.transfer(first ? OperationKind::copy_in : OperationKind::copy_out, memory, 1 << 20)
+                      : kernels[random() % kernels.size()];
     const std::int64_t start_ns = std::max(host_ns + 6000, device_ns + 1000);
     device_ns = start_ns + (first || last ? 40'000 : 1000 + static_cast<std::int64_t>(random() % 9000));
-    call(first || last ? "cudaMemcpyAsync" : "cudaLaunchKernel", memory == HostMemory::pageable ? device_ns : host_ns + 4000);
+    call(first || last ? "cudaMemcpyAsync" : "cudaLaunchKernel",
+         memory == HostMemory::pageable ? device_ns : host_ns + 4000);
     builder.add_operation({start_ns, device_ns}, work, builder.stream(0, 0, step % 4), correlation);
     if (last) call("cudaStreamSynchronize", std::max(host_ns, device_ns) + 3000);
   }
@@ -98,11 +103,13 @@ void open(const std::filesystem::path& file) {
   Trace trace;
   const double reading = seconds_of([&] { trace = read_trace(file); });
   const auto operations = static_cast<double>(trace.operations.size());
-  fmt::print("open:    {:.0f} operations, {:.0f} MB in {:.2f} s: {:.0f} MB/s\n", operations, megabytes, reading, megabytes / reading);
+  fmt::print("open:    {:.0f} operations, {:.0f} MB in {:.2f} s: {:.0f} MB/s\n", operations, megabytes, reading,
+             megabytes / reading);
   std::shared_ptr<const Sheet> sheet;
   const double explaining = seconds_of([&] { sheet = make_sheet(std::move(trace)); });
   fmt::print("explain: {:.2f} s with the rows' index, {} causes\n", explaining, sheet->explanation.causes.size());
-  fmt::print("memory:  {:.0f} bytes an operation at the peak; the file is never held\n", (peak_bytes() - before) / operations);
+  fmt::print("memory:  {:.0f} bytes an operation at the peak; the file is never held\n",
+             (peak_bytes() - before) / operations);
   pan({.sheets = {sheet}});
 }
 
