@@ -57,6 +57,7 @@ bool match_records(std::string_view log, const Plan& plan, const PlanIssuer& iss
     std::ranges::sort(list, {}, [](const auto& record) { return std::pair(record.correlation, record.graph_node); });
 
   std::vector<std::uint32_t> ids;
+  ids.reserve(plan.streams.size());
   for (std::uint32_t stream = 0; stream < plan.streams.size(); ++stream)
     ids.push_back(calls.stream_id(issuer.use_stream(stream)));
   const std::size_t captured = plan.captured_steps();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -20,7 +19,7 @@ void for_each_entry(std::string_view log, const std::function<void(recorder::Typ
 template <typename Body>
 Body body_as(std::string_view body) {
   Body value{};
-  std::memcpy(&value, body.data(), std::min(sizeof value, body.size()));
+  body.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

@@ -40,7 +40,8 @@ class Source {
     if (code == Z_ERRNO) throw InputError("{}", std::generic_category().message(errno));
     if (count < 0) throw InputError("its compressed data is damaged");
     text.resize(old_size + count);
-    if ((total_ += count) > max_trace_bytes) throw InputError("it passes the limit of {} GiB", max_trace_bytes >> 30);
+    total_ += count;
+    if (total_ > max_trace_bytes) throw InputError("it passes the limit of {} GiB", max_trace_bytes >> 30);
     return count > 0;
   }
 

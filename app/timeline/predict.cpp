@@ -37,6 +37,7 @@ double call_us(Action action, const TimingProfile& profile) {
 /// queue in the order issued. Streams that share a queue can so hold each other up.
 std::vector<std::uint32_t> share_hardware_queues(const Trace& trace) {
   std::vector<std::size_t> queue_of_stream;
+  queue_of_stream.reserve(trace.streams.size());
   std::vector<std::size_t> made(trace.devices.size());
   for (const Stream& stream : trace.streams)
     queue_of_stream.push_back(stream.device * hardware_queues + made[stream.device]++ % hardware_queues);

@@ -44,7 +44,7 @@ std::int64_t nanoseconds(element microseconds) {
   const double value = microseconds.is_number() ? microseconds.get_double().value_unsafe() : HUGE_VAL;
   if (std::abs(value) > 4e15) throw InputError("an event's time is not a number, or is out of range");
   const double whole = std::floor(value);
-  return static_cast<std::int64_t>(whole) * 1000 + static_cast<std::int64_t>((value - whole) * 1000 + 0.5);
+  return static_cast<std::int64_t>(whole) * 1000 + std::lrint((value - whole) * 1000);
 }
 
 Dim3 shape(element value) {

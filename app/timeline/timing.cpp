@@ -147,6 +147,7 @@ std::string to_toml(const TimingProfile& profile) {
   text += "\n# [bytes, microseconds] of a lone copy.\n";
   for (const auto& [key, member] : curve_keys) {
     std::vector<std::string> points;
+    points.reserve((profile.*member).points.size());
     for (const auto& [bytes, us] : (profile.*member).points)
       points.push_back(fmt::format("[{:.0f}, {:.1f}]", bytes, us));
     text += fmt::format("{} = [{}]\n", key, fmt::join(points, ", "));

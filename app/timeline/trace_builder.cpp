@@ -74,7 +74,8 @@ std::size_t TraceBuilder::Hash::operator()(const Work& work) const {
 
 std::uint32_t TraceBuilder::name(std::string_view text) {
   if (const auto found = names_.find(text); found != names_.end()) return found->second;
-  if ((name_bytes_ += text.size()) > max_name_bytes) throw InputError("its names pass the limit of 1 GiB");
+  name_bytes_ += text.size();
+  if (name_bytes_ > max_name_bytes) throw InputError("its names pass the limit of 1 GiB");
   return names_[std::string(text)] = append(trace_.names, valid_utf8(text), max_events_of_a_kind, "names");
 }
 

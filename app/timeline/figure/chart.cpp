@@ -208,7 +208,7 @@ class ChartMaker {
     const double fold_ns = window_.length_ns() * px(fold_width) / chart_.plot.width();
     lane = lane.subspan(skip_to(window_.from_ns));
     // Only a lane of overlapping items could need more boxes than this.
-    for (float budget = chart_.plot.width(); budget > 0 && !lane.empty(); --budget) {
+    for (auto budget = static_cast<int>(chart_.plot.width()); budget > 0 && !lane.empty(); --budget) {
       const double from_ns = on_axis(span(lane[0]).start_ns);
       if (from_ns > window_.to_ns) return;
       const auto items = lane.first(std::max<std::size_t>(skip_to(from_ns + fold_ns), 1));
