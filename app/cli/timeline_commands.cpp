@@ -10,6 +10,7 @@
 #include "cli/launch_options.hpp"
 #include "cli/timeline_report.hpp"
 #include "record/calibrate.hpp"
+#include "record/open_kernel.hpp"
 #include "record/record_program.hpp"
 #include "render/image.hpp"
 #include "timeline/experiment.hpp"
@@ -99,7 +100,8 @@ struct ReportOptions {
 
 struct StreamsOptions {
   std::map<std::string, std::string> settings;
-  std::string predict, sweep;
+  std::string predict, sweep, file;
+  LaunchOptions launch;
   bool cuda_events = false, with_prediction = false;
   ReportOptions report;
 };
@@ -114,7 +116,7 @@ int run_sweep(const StreamsOptions& options, ui::TimelineJob job, ui::TimelineMa
   std::vector<Scene> scenes;
   Window axis;
   for (const std::string_view value : split(values, ',')) {
-    set_parameter(job.subject.experiment, name, value);
+    set_parameter(job.subject.run.experiment, name, value);
     const Scene& scene = scenes.emplace_back(report.scene(maker.make(job)));
     axis = {std::min(axis.from_ns, scene.whole().from_ns), std::max(axis.to_ns, scene.whole().to_ns)};
     fmt::print("{}={}: {}\n", name, value, scene.sheets[0]->explanation.summary);
@@ -138,9 +140,16 @@ int run_sweep(const StreamsOptions& options, ui::TimelineJob job, ui::TimelineMa
 }
 
 int run_streams(const StreamsOptions& options) {
-  ui::TimelineJob job{{.predict = options.predict}, options.report.cause(), options.with_prediction};
-  for (const auto& [name, value] : options.settings) set_parameter(job.subject.experiment, name, value);
-  ui::TimelineMaker maker(options.cuda_events);
+  ui::TimelineJob job{{.run = {.predict = options.predict, .cuda_events = options.cuda_events}},
+                      options.report.cause(),
+                      options.with_prediction};
+  for (const auto& [name, value] : options.settings) set_parameter(job.subject.run.experiment, name, value);
+  if (!options.file.empty()) {
+    const AnalysisRequest kernel = options.launch.request(options.file);
+    job.subject.run.kernel = {kernel.source, kernel.launch};
+    job.subject.run.experiment.work = Experiment::Kernel::open_kernel;
+  }
+  ui::TimelineMaker maker;
   return options.sweep.empty() ? options.report.report(options.report.scene(maker.make(job)))
                                : run_sweep(options, job, maker);
 }
@@ -157,6 +166,8 @@ void add_streams(CLI::App& app, Action& action) {
         ->type_name(parameter.choices.empty() ? "N" : fmt::format("{}", fmt::join(parameter.choices, "|")));
   command.add_option("--predict", options.predict, "Predict for this timing profile (h100, or a .toml file)")
       ->type_name("DEVICE");
+  command.add_option("FILE", options.file, "Source whose kernel runs in each chunk, launched as for `analyze`");
+  options.launch.add_to(command);
   command.add_flag("--cuda-events", options.cuda_events, "Time with CUDA events, leaving CUPTI to another profiler");
   options.report.add_to(command);
   command.add_flag("--with-prediction", options.with_prediction, "Add the prediction below what was measured")
@@ -250,6 +261,11 @@ void add_timeline_commands(CLI::App& app, Action& action) {
   add_streams(app, action);
   add_explain(app, action);
   add_record(app, action);
+  CLI::App& child = *app.add_subcommand(record::child_command)->group("");
+  child.add_option("FOLDER", add_action<fs::path>(child, action, [](const fs::path& folder) {
+                     record::run_as_child(folder);
+                     return done;
+                   }));
   CLI::App& calibrate =
       *app.add_subcommand("calibrate", "Measure this machine's GPU and save a profile for predictions");
   calibrate.add_option("-o,--output", add_action(calibrate, action, run_calibrate),

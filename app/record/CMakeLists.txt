@@ -1,2 +1,2 @@
-warpscope_library(record warpscope_timeline warpscope_compile warpscope_gpu warpscope_workloads ${CMAKE_DL_LIBS})
+warpscope_library(record warpscope_timeline warpscope_analyzer warpscope_workloads ${CMAKE_DL_LIBS})
 add_dependencies(warpscope_record warpscope_recorder)

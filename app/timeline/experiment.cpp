@@ -22,11 +22,13 @@ std::string describe(const Experiment& experiment) {
   constexpr std::size_t always_named = 6;
   std::vector<std::string> parts;
   for (std::size_t index = 0; const Parameter& parameter : parameters()) {
-    const bool replaced = parameter.name == "kernel-ms" || parameter.name.starts_with("block");
     if ((index++ < always_named || parameter.get(experiment) != parameter.get({})) &&
-        !(replaced && experiment.user_kernel))
+        !(parameter.only_for_spin() && experiment.user_kernel))
       parts.push_back(parameter.name + "=" + parameter.text(experiment));
   }
+  if (const auto& kernel = experiment.user_kernel)
+    for (const auto& [name, shape] : {std::pair("grid", kernel->work.grid), {"block", kernel->work.block}})
+      parts.push_back(fmt::format("{}={},{},{}", name, shape.x, shape.y, shape.z));
   return fmt::format("{}", fmt::join(parts, "  "));
 }
 

@@ -79,6 +79,8 @@ struct Parameter {
   std::function<void(Experiment&, double)> set;
 
   std::string text(const Experiment& experiment) const;
+  /// A user's kernel brings its own time and shape.
+  bool only_for_spin() const { return name == "kernel-ms" || name == "blocks" || name == "block-threads"; }
 };
 
 std::span<const Parameter> parameters();

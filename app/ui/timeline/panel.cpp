@@ -65,6 +65,17 @@ void add_experiment_facts(const Experiment& experiment, const Trace& trace, std:
   }
 }
 
+void launch_controls(LaunchRequest& launch) {
+  for (auto [name, shape, most] : {std::tuple("Grid", &launch.grid, 4096.0), {"Block", &launch.block, 1024.0}}) {
+    if (!*shape) continue;
+    const Range range{.min = 1, .max = most, .logarithmic = true, .open = true};
+    const bool has_z = (*shape)->z > 1;
+    slider(fmt::format("{} x", name), (*shape)->x, range);
+    slider(fmt::format("{} y", name), (*shape)->y, range);
+    if (has_z) slider(fmt::format("{} z", name), (*shape)->z, range);
+  }
+}
+
 class Panel final : public TimelinePanel {
  public:
   explicit Panel(std::function<void()> wake) : wake_(std::move(wake)) { show_experiment({}, {}); }
@@ -78,21 +89,24 @@ class Panel final : public TimelinePanel {
     if (first.empty())
       for (const Parameter& parameter : timeline::parameters().first(usual_controls)) first.push_back(&parameter);
     featured_ = std::move(first);
-    start_over({.experiment = experiment, .attempt = subject_.attempt + 1});
+    start_over({.run = {experiment}, .attempt = subject_.attempt + 1});
   }
 
   Parameters parameters() const override {
     Parameters settings;
     for (const Parameter& parameter : timeline::parameters())
-      settings[parameter.name] = parameter.text(subject_.experiment);
+      settings[parameter.name] = parameter.text(subject_.run.experiment);
     return settings;
   }
 
   void open_trace(const std::filesystem::path& file) override {
-    start_over({.file = file, .experiment = subject_.experiment, .attempt = subject_.attempt + 1});
+    start_over({.file = file, .run = subject_.run, .attempt = subject_.attempt + 1});
   }
 
-  void offer_kernel(const SourceRequest&, const LaunchRequest&) override {}
+  void offer_kernel(const SourceRequest& source, const LaunchRequest& launch) override {
+    offered_ = {source, launch};
+    subject_.attempt += runs_open_kernel();
+  }
 
   void update() override {
     if (!worker_) worker_ = std::make_unique<TimelineWorker>(wake_);
@@ -127,7 +141,7 @@ class Panel final : public TimelinePanel {
     for (const auto& [kind, name] : magic_enum::enum_entries<Reason>())
       if (const Cause* cause = sheet().find_cause(kind); kind < Reason::unexplained)
         numbers[fmt::format("{}_ms", name)] = cause != nullptr ? ms(cause->cost_ns) : 0;
-    if (subject_.file.empty()) add_experiment_facts(subject_.experiment, sheet().trace, numbers);
+    if (subject_.file.empty()) add_experiment_facts(subject_.run.experiment, sheet().trace, numbers);
     return numbers;
   }
 
@@ -171,7 +185,15 @@ class Panel final : public TimelinePanel {
 
  private:
   const Sheet& sheet() const { return *scene_.sheets.front(); }
-  TimelineJob wanted() const { return {subject_, scene_.cause, with_prediction_}; }
+  bool runs_open_kernel() const {
+    return subject_.file.empty() && subject_.run.experiment.work == Experiment::Kernel::open_kernel;
+  }
+
+  TimelineJob wanted() const {
+    TimelineJob job{subject_, scene_.cause, with_prediction_};
+    if (runs_open_kernel()) job.subject.run.kernel = offered_;
+    return job;
+  }
 
   void start_over(TimelineSubject subject) {
     subject_ = std::move(subject);
@@ -239,13 +261,20 @@ class Panel final : public TimelinePanel {
 
   void draw_experiment_controls() {
     section("Experiment");
-    for (const Parameter* parameter : featured_) parameter_control(*parameter, subject_.experiment);
+    const Parameter* work = find_parameter("work");
+    if (offered_ || runs_open_kernel()) parameter_control(*work, subject_.run.experiment);
+    if (offered_ && runs_open_kernel()) launch_controls(offered_->launch);
+    const auto control = [&](const Parameter& parameter) {
+      if (&parameter != work && !(parameter.only_for_spin() && runs_open_kernel()))
+        parameter_control(parameter, subject_.run.experiment);
+    };
+    for (const Parameter* parameter : featured_) control(*parameter);
     const bool open =
         ImGui::TreeNodeEx("More settings", ImGuiTreeNodeFlags_NoTreePushOnOpen | ImGuiTreeNodeFlags_SpanAvailWidth);
     mark_item("More settings");
     if (!open) return;
     for (const Parameter& parameter : timeline::parameters())
-      if (std::ranges::count(featured_, &parameter) == 0) parameter_control(parameter, subject_.experiment);
+      if (std::ranges::count(featured_, &parameter) == 0) control(parameter);
     if (!scene_.sheets.empty() && sheet().trace.source == Source::measured)
       toggle("Show the prediction below", with_prediction_);
     draw_recording_switch();
@@ -309,6 +338,7 @@ class Panel final : public TimelinePanel {
 
   std::function<void()> wake_;
   TimelineSubject subject_;
+  std::optional<record::KernelRequest> offered_;
   bool with_prediction_ = false;
   std::optional<TimelineJob> submitted_, answered_;
   std::optional<std::string> error_;

@@ -3,32 +3,25 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "timeline/predict.hpp"
 #include "timeline/trace_file.hpp"
 
 namespace warpscope::ui {
 
 using namespace timeline;
 
-Trace TimelineMaker::obtain(const TimelineSubject& subject, const std::stop_token& stop) {
-  if (!subject.file.empty()) return read_trace(subject.file, stop);
-  const Plan plan = make_plan(subject.experiment);
-  return subject.predict.empty() ? laboratory_.measure_or_predict(plan, stop)
-                                 : predict(plan, load_timing(subject.predict));
-}
-
 std::vector<std::shared_ptr<const Sheet>> TimelineMaker::make(const TimelineJob& job, const std::stop_token& stop) {
   if (!sheet_ || job.subject != subject_) {
-    sheet_ = make_sheet(obtain(job.subject, stop), stop);
+    if (job.subject.attempt != subject_.attempt) laboratory_.forget_kernel();
+    sheet_.reset();
     subject_ = job.subject;
+    sheet_ =
+        make_sheet(subject_.file.empty() ? laboratory_.run(subject_.run, stop) : read_trace(subject_.file, stop), stop);
   }
   const Trace& trace = sheet_->trace;
   if (const Cause* cause = sheet_->find_cause(job.cause))
     return {sheet_, make_sheet(what_if(trace, sheet_->explanation, *cause, stop), stop)};
   if (job.with_prediction && job.subject.file.empty() && trace.source == Source::measured)
-    return {
-        sheet_,
-        make_sheet(record::Laboratory::predict_like(make_plan(job.subject.experiment), trace.devices[0].name), stop)};
+    return {sheet_, make_sheet(laboratory_.predict_last(), stop)};
   return {sheet_};
 }
 

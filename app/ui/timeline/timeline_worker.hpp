@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "record/laboratory.hpp"
-#include "timeline/experiment.hpp"
+
 #include "timeline/figure/sheet.hpp"
 
 namespace warpscope::ui {
@@ -18,10 +18,8 @@ namespace warpscope::ui {
 /// Where a timeline comes from: a file, else the experiment.
 struct TimelineSubject {
   std::filesystem::path file;
-  timeline::Experiment experiment;
-  /// A timing profile to predict with; empty to measure where there is a GPU.
-  std::string predict;
-  /// Raised to read or run the same thing again.
+  record::ExperimentRequest run;
+  /// Raised to read or run the same thing again, and when the open kernel may have changed on disk.
   int attempt = 0;
 
   friend bool operator==(const TimelineSubject&, const TimelineSubject&) = default;
@@ -46,14 +44,10 @@ struct TimelineOutcome {
 /// Does jobs, for the window and the command line. It keeps the last subject, so that only a new one is read or run.
 class TimelineMaker {
  public:
-  explicit TimelineMaker(bool cuda_events = false) : laboratory_(cuda_events) {}
-
   /// Throws InputError, gpu::CudaError or Cancelled.
   std::vector<std::shared_ptr<const timeline::Sheet>> make(const TimelineJob& job, const std::stop_token& stop = {});
 
  private:
-  timeline::Trace obtain(const TimelineSubject& subject, const std::stop_token& stop);
-
   record::Laboratory laboratory_;
   TimelineSubject subject_;
   std::shared_ptr<const timeline::Sheet> sheet_;

@@ -1,1 +1,2 @@
 warpscope_tests(ui_timeline warpscope_ui_timeline)
+add_dependencies(ui_timeline_tests warpscope)

@@ -74,6 +74,21 @@ TEST_F(Timeline, ASliderRunsTheExperimentAgain) {
   EXPECT_GT(panel->facts().at("same_stream_ms"), 0);
 }
 
+TEST_F(Timeline, RunsTheOpenKernelAndFollowsItsGrid) {
+  const auto file = folder.write("fill.cu", "__global__ void fill(float* out) { atomicAdd(out + threadIdx.x, 1.0f); }");
+  panel->offer_kernel({.file = file}, {.grid = Dim3{64}, .block = Dim3{32}, .arguments = {{"out", "f32[32]"}}});
+  panel->show_experiment({{"work", "open-kernel"}, {"mib", "0"}}, {});
+  settle();
+  ASSERT_EQ(panel->error(), std::nullopt);
+  EXPECT_EQ(panel->facts().at("operations"), 4);
+  EXPECT_THAT(svg(), HasSubstr("64 blocks of 32 threads"));
+  EXPECT_THAT(svg(), HasSubstr(panel->facts().at("measured") == 1 ? "Alone, fill took" : "a rough estimate"));
+  click("Grid x", {0, 0.5F});
+  EXPECT_THAT(svg(), HasSubstr("grid=1,1,1"));
+  click("Block x", {1, 0.5F});  // Past the end of the buffer, so it must not run without probes.
+  EXPECT_THAT(panel->error().value_or(""), HasSubstr("while it has an error"));
+}
+
 TEST_F(Timeline, SelectingACauseAddsItsWhatIf) {
   panel->open_trace(data_dir() / "tests/data/traces/torch_pageable.json");
   settle();
@@ -128,7 +143,7 @@ TEST(FrameRecorder, SavesNumberedFramesAndAnAnimationWithoutOverwriting) {
   const PictureStyle style{.size = {640, 360}, .theme = Theme::light};
   FrameRecorder recorder(folder.path(), style);
   for (const int streams : {1, 2, 3})
-    recorder.add({.sheets = TimelineMaker().make({{.experiment = {.streams = streams}, .predict = "h100"}})});
+    recorder.add({.sheets = TimelineMaker().make({{.run = {.experiment = {.streams = streams}, .predict = "h100"}}})});
   for (; recorder.busy(); recorder.work()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   EXPECT_NE(read_file(recorder.folder() / "frame-001.png", 1 << 20),
             read_file(recorder.folder() / "frame-003.png", 1 << 20));
