@@ -24,10 +24,9 @@ class Output {
  public:
   explicit Output(const ByteSink& sink) : sink_(sink) {}
 
-  template <typename Format, typename... Args>
-  void print(const Format& format, const Args&... args) {
-    fmt::format_to(fmt::appender(buffer_), format, args...);
+  fmt::appender end() {
     if (buffer_.size() >= flush_bytes) flush();
+    return buffer_;
   }
   void flush() {
     sink_({buffer_.data(), buffer_.size()});
@@ -47,20 +46,21 @@ class ChromeWriter {
 
   void write() {
     write_header();
-    out_.print(FMT_COMPILE(R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":"Host"}}}})"), host_process);
+    fmt::format_to(out_.end(), FMT_COMPILE(R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":"Host"}}}})"),
+                   host_process);
     for (const Device& device : trace_.devices)
       label("process_name", device.number, 0, fmt::format("GPU {} {}", device.number, device.name));
     for (std::size_t thread = 0; thread < trace_.threads.size(); ++thread)
       label("thread_name", host_process, thread + 1, trace_.threads[thread]);
     for (const Range& range : trace_.ranges) {
       open_slice("user_annotation", range.name, host_process, range.thread + 1, range);
-      out_.print(FMT_COMPILE("}}"));
+      fmt::format_to(out_.end(), FMT_COMPILE("}}"));
     }
     for (std::uint32_t call = 0; call < trace_.calls.size(); ++call) write_call(call);
     std::vector<LanePacker> lanes(trace_.streams.size());
     for (const Operation& operation : trace_.operations)
       write_operation(operation, lanes[operation.stream].place(operation, max_lanes));
-    out_.print(FMT_COMPILE("\n]}}\n"));
+    fmt::format_to(out_.end(), FMT_COMPILE("\n]}}\n"));
   }
 
  private:
@@ -81,52 +81,55 @@ class ChromeWriter {
           R"("regsPerMultiprocessor":{},"sharedMemPerMultiprocessor":{},"reservedSharedMemPerBlock":{}}})",
           device.number, json_string(device.name), device.sm_count, device.max_threads_per_sm, device.max_blocks_per_sm,
           device.registers_per_sm, device.shared_bytes_per_sm, device.reserved_shared_bytes_per_block));
-    out_.print(FMT_COMPILE("{}"),
-               fmt::format("{{\"schemaVersion\":1,\"displayTimeUnit\":\"ms\",\n"
-                           R"("warpscope":{{"version":{},"source":"{}","title":{},"method":{},"parameters":{},)"
-                           "\"dropped_records\":{},\"notes\":[{}],\"streams\":[\n{}]}},\n"
-                           "\"deviceProperties\":[{}],\n\"traceEvents\":[\n",
-                           trace_format_version, dashed_name(trace_.source), json_string(trace_.title),
-                           json_string(trace_.method), json_string(trace_.parameters), trace_.dropped_records,
-                           fmt::join(notes, ","), fmt::join(streams, ",\n"), fmt::join(devices, ",\n")));
+    fmt::format_to(out_.end(), FMT_COMPILE("{}"),
+                   fmt::format("{{\"schemaVersion\":1,\"displayTimeUnit\":\"ms\",\n"
+                               R"("warpscope":{{"version":{},"source":"{}","title":{},"method":{},"parameters":{},)"
+                               "\"dropped_records\":{},\"notes\":[{}],\"streams\":[\n{}]}},\n"
+                               "\"deviceProperties\":[{}],\n\"traceEvents\":[\n",
+                               trace_format_version, dashed_name(trace_.source), json_string(trace_.title),
+                               json_string(trace_.method), json_string(trace_.parameters), trace_.dropped_records,
+                               fmt::join(notes, ","), fmt::join(streams, ",\n"), fmt::join(devices, ",\n")));
   }
 
   void label(const char* what, std::int64_t process, std::uint64_t thread, std::string_view name) {
-    out_.print(FMT_COMPILE(",\n"
-                           R"({{"ph":"M","name":"{}","pid":{},"tid":{},"args":{{"name":{}}}}})"),
-               what, process, thread, json_string(name));
+    fmt::format_to(out_.end(),
+                   FMT_COMPILE(",\n"
+                               R"({{"ph":"M","name":"{}","pid":{},"tid":{},"args":{{"name":{}}}}})"),
+                   what, process, thread, json_string(name));
   }
 
   void time(const char* key, std::int64_t ns) {
-    out_.print(FMT_COMPILE(R"(,"{}":{}.{:03})"), key, ns / 1000, ns % 1000);
+    fmt::format_to(out_.end(), FMT_COMPILE(R"(,"{}":{}.{:03})"), key, ns / 1000, ns % 1000);
   }
 
   void open_slice(const char* category, std::uint32_t name, std::int64_t process, std::uint64_t thread,
                   const Span& span) {
-    out_.print(FMT_COMPILE(",\n"
-                           R"({{"ph":"X","cat":"{}","name":{},"pid":{},"tid":{})"),
-               category, names_[name], process, thread);
+    fmt::format_to(out_.end(),
+                   FMT_COMPILE(",\n"
+                               R"({{"ph":"X","cat":"{}","name":{},"pid":{},"tid":{})"),
+                   category, names_[name], process, thread);
     time("ts", span.start_ns);
     time("dur", span.duration_ns());
   }
 
   void flow(char phase, std::uint64_t id, std::int64_t process, std::uint64_t thread, std::int64_t ns) {
-    out_.print(FMT_COMPILE(",\n"
-                           R"({{"ph":"{}","cat":"ac2g","name":"ac2g","bp":"e","id":{},"pid":{},"tid":{})"),
-               phase, id, process, thread);
+    fmt::format_to(out_.end(),
+                   FMT_COMPILE(",\n"
+                               R"({{"ph":"{}","cat":"ac2g","name":"ac2g","bp":"e","id":{},"pid":{},"tid":{})"),
+                   phase, id, process, thread);
     time("ts", ns);
-    out_.print(FMT_COMPILE("}}"));
+    fmt::format_to(out_.end(), FMT_COMPILE("}}"));
   }
 
   void write_call(std::uint32_t index) {
     const Call& call = trace_.calls[index];
     open_slice("cuda_runtime", call.name, host_process, call.thread + 1, call);
-    out_.print(FMT_COMPILE(R"(,"args":{{"correlation":{})"), index + 1);
+    fmt::format_to(out_.end(), FMT_COMPILE(R"(,"args":{{"correlation":{})"), index + 1);
     if (call.stream != none)
-      out_.print(FMT_COMPILE(R"(,"device":{},"stream":{})"), device_of(call.stream), call.stream + 1);
+      fmt::format_to(out_.end(), FMT_COMPILE(R"(,"device":{},"stream":{})"), device_of(call.stream), call.stream + 1);
     if (const std::uint32_t event = call.kind == CallKind::record_event ? index : call.record; event != none)
-      out_.print(FMT_COMPILE(R"(,"event":{})"), event);
-    out_.print(FMT_COMPILE("}}}}"));
+      fmt::format_to(out_.end(), FMT_COMPILE(R"(,"event":{})"), event);
+    fmt::format_to(out_.end(), FMT_COMPILE("}}}}"));
   }
 
   /// Slices of a track must nest, so operations that overlap within a stream get further tracks.
@@ -137,15 +140,16 @@ class ChromeWriter {
     const std::uint64_t track = lane * trace_.streams.size() + operation.stream + 1;
     if (tracks_.insert(track).second) label("thread_name", device, track, trace_.streams[operation.stream].name);
     open_slice(categories.at(static_cast<std::size_t>(work.kind)), work.name, device, track, operation);
-    out_.print(FMT_COMPILE(R"(,"args":{{"device":{},"stream":{},"correlation":{})"), device, operation.stream + 1,
-               operation.call == none ? 0 : operation.call + 1);
+    fmt::format_to(out_.end(), FMT_COMPILE(R"(,"args":{{"device":{},"stream":{},"correlation":{})"), device,
+                   operation.stream + 1, operation.call == none ? 0 : operation.call + 1);
     if (work.kind == OperationKind::kernel) {
-      out_.print(
+      fmt::format_to(
+          out_.end(),
           FMT_COMPILE(R"(,"registers per thread":{},"shared memory":{},"grid":[{},{},{}],"block":[{},{},{}]}}}})"),
           work.registers, work.shared_bytes, work.grid.x, work.grid.y, work.grid.z, work.block.x, work.block.y,
           work.block.z);
     } else {
-      out_.print(FMT_COMPILE(R"(,"bytes":{}}}}})"), work.bytes);
+      fmt::format_to(out_.end(), FMT_COMPILE(R"(,"bytes":{}}}}})"), work.bytes);
     }
     if (operation.call == none) return;
     const Call& call = trace_.calls[operation.call];
@@ -162,15 +166,15 @@ class ChromeWriter {
 };
 
 void write_csv(const Trace& trace, Output& out) {
-  out.print(FMT_COMPILE("source,kind,name,device,stream,start_ns,duration_ns,bytes\r\n"));
+  fmt::format_to(out.end(), FMT_COMPILE("source,kind,name,device,stream,start_ns,duration_ns,bytes\r\n"));
   const std::string source = dashed_name(trace.source);
   const std::int64_t origin = gpu_span(trace).start_ns;
   for (const Operation& operation : trace.operations) {
     const Work& work = trace.works[operation.work];
     const Stream& stream = trace.streams[operation.stream];
-    out.print(FMT_COMPILE("{},{},{},{},{},{},{},{}\r\n"), source, dashed_name(work.kind),
-              csv_text(trace.names[work.name]), trace.devices[stream.device].number, csv_text(stream.name),
-              operation.start_ns - origin, operation.duration_ns(), work.bytes);
+    fmt::format_to(out.end(), FMT_COMPILE("{},{},{},{},{},{},{},{}\r\n"), source, dashed_name(work.kind),
+                   csv_text(trace.names[work.name]), trace.devices[stream.device].number, csv_text(stream.name),
+                   operation.start_ns - origin, operation.duration_ns(), work.bytes);
   }
 }
 
