@@ -52,4 +52,4 @@ if __name__ == "__main__":
     if sys.argv[1] == "--workload":
         workload(int(sys.argv[2]), sys.argv[3])
     else:
-        compare(sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 100_000)
+        compare(sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 20_000)
