@@ -130,7 +130,7 @@ void word_cause(const Trace& trace, const Explanation& explanation, Cause& cause
     cause.finding += fmt::format(" The saving needs {} removed too.", dashed_name(cause.partner));
 }
 
-std::string summarize(const Explanation& explanation) {
+std::string summarize(const Trace& trace, const Explanation& explanation) {
   if (explanation.operations == 0) return "No kernel, copy or memset ran.";
   const auto total = static_cast<double>(explanation.total_ns());
   const std::string took =
@@ -151,6 +151,15 @@ std::string summarize(const Explanation& explanation) {
                        worst.partner == Reason::nothing ? "" : fix_of(worst.partner),
                        format_time(total - static_cast<double>(worst.cost_ns)));
   }
+  double callback_ns = 0;
+  for (const std::uint32_t index : explanation.critical_path) {
+    const Operation& operation = trace.operations[index];
+    if (trace.work_of(index).kind == OperationKind::callback && operation.end_ns <= explanation.span.end_ns)
+      callback_ns += static_cast<double>(operation.duration_ns());
+  }
+  if (callback_ns > 0.1 * total)
+    return fmt::format("{}, of which {} went to host callbacks, which hold up their streams.", took,
+                       format_time(callback_ns));
   const Usage& usage = explanation.costs.usage;
   if (std::ranges::any_of(explanation.critical_path, [&](std::uint32_t index) {
         return explanation.wait_of(index).reason == Reason::unexplained;
@@ -210,7 +219,7 @@ void note_missing_facts(const Trace& trace, Explanation& explanation) {
 
 void put_into_words(const Trace& trace, Explanation& explanation) {
   for (Cause& cause : explanation.causes) word_cause(trace, explanation, cause);
-  explanation.summary = summarize(explanation);
+  explanation.summary = summarize(trace, explanation);
   explanation.notes.insert(explanation.notes.begin(), trace.notes.begin(), trace.notes.end());
   note_missing_facts(trace, explanation);
 }

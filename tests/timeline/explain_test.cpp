@@ -92,6 +92,11 @@ TEST(Explain, FindsTwoCausesThatHideEachOther) {
   EXPECT_NEAR(ms(explanation.causes[0].cost_ns), 6, 0.01);
 }
 
+TEST(Explain, NamesCallbacksThatHoldUpAStream) {
+  const Trace trace = on_ideal_device({.streams = 1, .mib = 0, .kernel_ms = 3, .chunks = 3, .callback_ms = 1});
+  EXPECT_THAT(explain(trace).summary, HasSubstr("took 5 ms, of which 2 ms went to host callbacks"));
+}
+
 TEST(Explain, DoesNotGuessWithoutCallsOrMemoryKinds) {
   Trace trace = on_ideal_device({.mib = 4, .kernel_ms = 4, .host_memory = E::Memory::pageable});
   trace.calls.clear();

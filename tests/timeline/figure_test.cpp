@@ -89,6 +89,11 @@ TEST(Page, StaysInsideAnySize) {
   }
 }
 
+TEST(Page, AThumbnailStillHasItsChart) {
+  const Drawing drawing = draw_page(scene_of(on_ideal_device({.streams = 1})), style, 384, 216);
+  EXPECT_GE(std::ranges::count_if(drawing.boxes, [](const Drawing::Box& box) { return box.item.has_value(); }), 3);
+}
+
 TEST(Svg, KeepsFullNamesAsText) {
   Trace trace = on_ideal_device({.streams = 1, .mib = 0});
   trace.names[trace.work_of(0).name] = "void ns::scale<a&b>(</title><script>\x01)";

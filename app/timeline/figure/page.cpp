@@ -114,6 +114,13 @@ Drawing draw_page(const Scene& scene, const DrawingStyle& style, float width, fl
 
   Drawing trial;
   const float footer_height = draw_footer(trial, scene, style, area) - area.top;
+  if (area.bottom - footer_height - header.y() < height / 4) {  // Too small for words: the chart has it all.
+    drawing = {};
+    Column title(drawing, style, area);
+    title.paragraph(provenance(subject.trace), style.muted);
+    draw_chart(drawing, scene, style, {area.left, title.y(), area.right, area.bottom});
+    return drawing;
+  }
   const Chart chart =
       draw_chart(drawing, scene, style, {area.left, header.y(), area.right, area.bottom - footer_height});
   area.top = chart.plot.bottom + 24 * style.scale;

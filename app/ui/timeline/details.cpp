@@ -62,7 +62,7 @@ void draw_causes(Scene& scene) {
     const auto [ns, busiest] = std::max({std::pair<std::int64_t, std::string_view>(usage.kernel_ns, "Kernels"),
                                          {usage.copy_in_ns, "Copies to the GPU"},
                                          {usage.copy_out_ns, "Copies to the host"}});
-    paragraph("Nothing to blame: no wait was found whose removal would save 3% of the time.", Tone::good);
+    paragraph("None of the causes that Warpscope looks for costs 3% of the time.", Tone::good);
     paragraph(fmt::format("{} run longest, for {} in all.", busiest, time_text(ns)));
   }
   for (const std::string& note : explanation.notes) paragraph(note, Tone::muted);
