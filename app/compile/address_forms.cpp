@@ -15,8 +15,8 @@ constexpr std::size_t max_terms = 12;
 
 LinearForm add_scaled(LinearForm sum, const LinearForm& part, std::uint64_t factor) {
   sum.constant += part.constant * factor;
-  for (const auto& [reg, own] : part.terms)
-    if ((sum.terms[reg] += own * factor) == 0) sum.terms.erase(reg);
+  for (const auto& [reg, own] : part.terms) sum.terms[reg] += own * factor;
+  std::erase_if(sum.terms, [](const auto& term) { return term.second == 0; });
   return sum;
 }
 
@@ -59,7 +59,7 @@ std::optional<LinearForm> AddressForms::result_of(const ptx::Instruction& instru
   const auto operand = [&](std::size_t i) {
     return i < instruction.operands.size() ? form_of(instruction.operands[i]) : LinearForm();
   };
-  const LinearForm a = operand(1);
+  LinearForm a = operand(1);
   const LinearForm b = operand(2);
   switch (instruction.opcode) {
     case Opcode::mov: return a;

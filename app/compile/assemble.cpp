@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/device.hpp"
 #include "analysis/values.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -30,6 +31,11 @@ std::string run_ptxas(const TemporaryFolder& folder, const std::string& ptx, std
     result = run_tool(options, folder.path(), stop);
   }
   if (result.status == 0) return result.errors + result.output;
+  if (result.errors.find("too much shared data") != npos)
+    throw InputError(
+        "the kernel declares more shared memory than the limit of {} bytes; for more, use extern __shared__ and "
+        "--shared",
+        default_shared_limit_bytes);
   const std::vector<std::string_view> lines = split(result.errors, '\n');
   const auto error =
       std::ranges::find_if(lines, [](auto line) { return line.find("error") != npos || line.find("fatal") != npos; });

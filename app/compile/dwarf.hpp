@@ -15,7 +15,7 @@ namespace warpscope::dwarf {
 
 // clang-format off
 enum class Tag : std::uint16_t {
-  array = 0x01, class_type = 0x02, enumeration = 0x04, parameter = 0x05, member = 0x0d, pointer = 0x0f,
+  none = 0, array = 0x01, class_type = 0x02, enumeration = 0x04, parameter = 0x05, member = 0x0d, pointer = 0x0f,
   reference = 0x10, structure = 0x13, subroutine = 0x15, alias = 0x16, union_type = 0x17, subrange = 0x21, base = 0x24,
   constant = 0x26, function = 0x2e, variable = 0x34, volatile_type = 0x35, restrict_type = 0x37,
 };
