@@ -7,7 +7,9 @@
 
 #include "analysis/npy.hpp"
 #include "analysis/values.hpp"
+#include "analyzer/textures.hpp"
 #include "base/files.hpp"
+#include "compile/fields.hpp"
 #include "ptx/address_space.hpp"
 
 namespace warpscope {
@@ -67,7 +69,10 @@ void check_argument_names(const Module& module, const Signature& signature, cons
     // A variable that only the file's other kernels use may be set all the same.
     const std::string root = name.substr(0, name.find('.'));
     const auto is_root = [&](const Declaration& declared) { return declared.field.name == root; };
-    if (std::ranges::count(slots, name, &Slot::name) > 0 ||
+    const auto is_named = [&](const Slot& slot) {
+      return slot.name == name || (handle_kind(*slot.field) != HandleKind::none && is_texture_setting(name, slot.name));
+    };
+    if (std::ranges::any_of(slots, is_named) ||
         (std::ranges::count(slots, root, &Slot::name) == 0 && std::ranges::any_of(module.declarations, is_root)))
       continue;
     std::vector<std::string_view> names;
@@ -104,15 +109,20 @@ Buffer Binder::array(const std::string& name, const std::string& value) {
   return buffer;
 }
 
-void Binder::write(const Slot& slot, const std::string& value, Launch& launch, std::span<std::byte> out) {
+void Binder::write(const Slot& slot, const LaunchRequest& stated, Launch& launch) {
+  const std::string& value = stated.arguments.at(slot.name);
+  const std::span<std::byte> out = bytes_of(slot, launch);
   switch (slot.field->kind) {
     case Kind::pointer: {
       std::ranges::fill(out, std::byte{});
       if (is_null_pointer(value)) return;
       constexpr std::size_t max_buffers = ptx::region_count - ptx::first_buffer_region;
       if (launch.buffers.size() == max_buffers) throw InputError("a launch has a limit of {} buffers", max_buffers);
-      const std::uint64_t address = ptx::buffer_address(static_cast<std::uint32_t>(launch.buffers.size()));
-      launch.buffers.push_back(array(slot.name, value));
+      const auto number = static_cast<std::uint32_t>(launch.buffers.size());
+      const Buffer& buffer = launch.buffers.emplace_back(array(slot.name, value));
+      const std::uint64_t address = handle_kind(*slot.field) == HandleKind::none
+                                        ? ptx::buffer_address(number)
+                                        : texture_handle(buffer, number, stated.arguments);
       std::memcpy(out.data(), &address, sizeof address);
       return;
     }
@@ -157,8 +167,7 @@ Launch Binder::bind(const std::vector<Slot>& slots, const ptx::Kernel& kernel, c
       throw InputError("with it the buffers hold {} MiB; the limit here is {} MiB", total_bytes >> 20,
                        buffer_limit_bytes() >> 20);
   });
-  for_each_value(
-      [&](const Slot& slot, const std::string& value) { write(slot, value, launch, bytes_of(slot, launch)); });
+  for_each_value([&](const Slot& slot, const std::string&) { write(slot, stated, launch); });
   return launch;
 }
 

@@ -43,7 +43,7 @@ class Binder {
     Buffer buffer;
   };
 
-  void write(const Slot& slot, const std::string& value, Launch& launch, std::span<std::byte> out);
+  void write(const Slot& slot, const LaunchRequest& stated, Launch& launch);
 
   std::map<std::string, Made> made_;
 };

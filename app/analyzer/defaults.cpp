@@ -7,6 +7,7 @@
 
 #include "analysis/values.hpp"
 #include "analyzer/roles.hpp"
+#include "compile/fields.hpp"
 #include "ptx/address_space.hpp"
 
 namespace warpscope {
@@ -93,6 +94,11 @@ Defaults::Defaults(const Module& module, const ptx::Kernel& kernel, const std::v
   for (const auto axis : {&Dim3::x, &Dim3::y, &Dim3::z})
     if (given_.*axis == 0) given_.*axis = rest.*axis;
   choose_blocks();
+
+  const ptx::Function& entry = *std::ranges::find(module.ptx.functions, kernel.symbol, &ptx::Function::name);
+  for (const Slot& slot : slots)
+    if (handle_kind(*slot.field) != HandleKind::none)
+      textures_.merge(texture_defaults(slot.name, *slot.field, entry, request.arguments));
 }
 
 Defaults::Ranks Defaults::ranks_of(const Module& module, const ptx::Kernel& kernel) {
@@ -160,7 +166,7 @@ Dim3 Defaults::data_extent(const Dim3& block) const {
 
 bool Defaults::is_open(const Slot& slot) const {
   const Kind kind = slot.field->kind;
-  if (kind == Kind::aggregate || kind == Kind::array) return false;
+  if (kind == Kind::aggregate || kind == Kind::array || handle_kind(*slot.field) != HandleKind::none) return false;
   // A variable keeps what it starts with, unless that is a null pointer.
   if (slot.variable != nullptr && (kind != Kind::pointer || !slot.variable->initial.empty())) return false;
   for (std::size_t end = slot.name.size(); end != std::string::npos; end = slot.name.rfind('.', end - 1))
@@ -204,6 +210,7 @@ std::uint32_t Defaults::shared_bytes_for(const Dim3& block) const {
 LaunchRequest Defaults::complete(const Dim3& block) const {
   LaunchRequest stated = request_;
   stated.block = block;
+  stated.arguments.insert(textures_.begin(), textures_.end());
   if (!stated.shared_bytes) stated.shared_bytes = shared_bytes_for(block);
   const Dim3 extent = data_extent(block);
   const std::uint64_t items = std::uint64_t{narrow(std::uint64_t{extent.x} * extent.y)} * extent.z;
@@ -233,6 +240,7 @@ std::vector<std::string> Defaults::defaulted() const {
   if (!request_.shared_bytes && shared_bytes_for({}) != 0) names.emplace_back("shared");
   for (const Slot& slot : slots_)
     if (is_open(slot)) names.push_back(slot.name);
+  for (const auto& [name, value] : textures_) names.push_back(name);
   return names;
 }
 
@@ -261,7 +269,7 @@ bool Defaults::grow(LaunchRequest& stated, const Launch& launch, const Profile& 
     if (number >= launch.buffers.size() || !launch.buffers[number].size_is_guessed) continue;
     const Buffer& buffer = launch.buffers[number];
     const std::uint64_t offset = finding.address - ptx::buffer_address(static_cast<std::uint32_t>(number));
-    if (offset >= max_guessed_bytes) continue;
+    if (offset >= max_guessed_bytes || textures_.contains(buffer.name)) continue;
     ArrayValue value = parse_array(stated.arguments[buffer.name]);
     const std::uint64_t bytes = doubled_past(value.bytes(), std::max<std::uint64_t>(offset, buffer.contents->size()));
     value.shape = {static_cast<std::uint32_t>(std::min(bytes, max_guessed_bytes) / size_of(value.type))};

@@ -8,6 +8,7 @@
 #include "analysis/device.hpp"
 #include "analysis/profile.hpp"
 #include "analyzer/arguments.hpp"
+#include "analyzer/textures.hpp"
 
 namespace warpscope {
 
@@ -54,6 +55,7 @@ class Defaults {
   unsigned rank_ = 1;
   /// What the request's own numbers and buffers say about the data; 0 where nothing.
   Dim3 given_{0, 0, 0};
+  ArgumentValues textures_;
   std::vector<Dim3> blocks_;
   /// The shape of a two-dimensional shared array, which a shorter block may cover in turns.
   std::optional<Dim3> tile_;

@@ -26,6 +26,7 @@ struct Options {
   std::string csv;
   std::uint64_t step_limit = RunOptions().step_limit;
   bool json = false;
+  bool time = false;
 };
 
 int print_devices(const Options& options) {
@@ -71,8 +72,11 @@ int analyze(const Options& options) {
 
   save_buffers(options, analysis, analyzer.engine());
   if (!options.csv.empty()) write_file_atomically(options.csv, line_counts_csv(*analysis.program, analysis.profile));
-  fmt::print("{}", options.json ? analysis_json(analysis) : analysis_text(analysis));
   const bool has_error = std::ranges::count(analysis.profile.findings, Severity::error, &Finding::severity) > 0;
+  std::optional<gpu::KernelTime> time;
+  if (options.time && has_error) fmt::print(stderr, "The kernel was not timed, because it has an error finding.\n");
+  if (options.time && !has_error) time = time_launch(analysis, options.launch.gpu_ordinal(), interrupt.token());
+  fmt::print("{}", options.json ? analysis_json(analysis, time) : analysis_text(analysis, time));
   return static_cast<int>(has_error ? ExitStatus::kernel_error : ExitStatus::done);
 }
 
@@ -106,6 +110,7 @@ void add_kernel_commands(CLI::App& app, Action& action) {
   run.add_option("--max-steps", options->step_limit, "The warp instructions that one block may execute")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  run.add_flag("--time", options->time, "Also time the kernel without probes; needs a GPU");
   run.footer(
       "Whatever is left out gets a default, which the report names.\n\nExamples:\n"
       "  warpscope analyze blur.cu\n"

@@ -80,7 +80,7 @@ std::string kernels_json(const std::vector<Signature>& kernels) {
   return printed(list);
 }
 
-std::string analysis_json(const Analysis& analysis) {
+std::string analysis_json(const Analysis& analysis, const std::optional<gpu::KernelTime>& time) {
   const Program& program = *analysis.program;
   const Profile& profile = analysis.profile;
   Json lines = Json::array();
@@ -98,30 +98,36 @@ std::string analysis_json(const Analysis& analysis) {
                         {"thread", json_of(analysis.launch.block.at(finding.thread))},
                         {"message", finding.message}});
 
-  return printed({{"engine", analysis.ran_on_gpu ? "gpu" : "cpu"},
-                  {"device", analysis.device.name},
-                  {"kernel", analysis.signature.name},
-                  {"launch",
-                   {{"grid", json_of(analysis.launch.grid)},
-                    {"block", json_of(analysis.launch.block)},
-                    {"shared", analysis.launch.dynamic_shared_bytes},
-                    {"arguments", analysis.stated.arguments}}},
-                  {"defaulted", analysis.defaulted},
-                  {"assumptions", analysis.module->assumptions},
-                  {"exact", profile.inexact.empty() && profile.complete},
-                  {"inexact", profile.inexact},
-                  {"complete", profile.complete},
-                  {"notes", profile.notes},
-                  {"analysis_ms", profile.analysis_ms},
-                  {"totals", with_counts(Json::object(), profile.warps, profile.totals())},
-                  {"lines", lines},
-                  {"findings", findings},
-                  {"occupancy",
-                   {{"registers", program.machine.registers},
-                    {"percent", analysis.occupancy.percent},
-                    {"limiter", dashed_name(analysis.occupancy.limiter)},
-                    {"blocks_per_sm", analysis.occupancy.blocks_per_sm}}},
-                  {"output", profile.output}});
+  Json report({{"engine", analysis.ran_on_gpu ? "gpu" : "cpu"},
+               {"device", analysis.device.name},
+               {"kernel", analysis.signature.name},
+               {"launch",
+                {{"grid", json_of(analysis.launch.grid)},
+                 {"block", json_of(analysis.launch.block)},
+                 {"shared", analysis.launch.dynamic_shared_bytes},
+                 {"arguments", analysis.stated.arguments}}},
+               {"defaulted", analysis.defaulted},
+               {"assumptions", analysis.module->assumptions},
+               {"exact", profile.inexact.empty() && profile.complete},
+               {"inexact", profile.inexact},
+               {"complete", profile.complete},
+               {"notes", profile.notes},
+               {"analysis_ms", profile.analysis_ms},
+               {"totals", with_counts(Json::object(), profile.warps, profile.totals())},
+               {"lines", lines},
+               {"findings", findings},
+               {"occupancy",
+                {{"registers", program.machine.registers},
+                 {"percent", analysis.occupancy.percent},
+                 {"limiter", dashed_name(analysis.occupancy.limiter)},
+                 {"blocks_per_sm", analysis.occupancy.blocks_per_sm}}},
+               {"output", profile.output}});
+  if (time)
+    report["time"] = {{"median_ms", time->median_ms},
+                      {"lowest_ms", time->lowest_ms},
+                      {"highest_ms", time->highest_ms},
+                      {"runs", time->runs}};
+  return printed(report);
 }
 
 }  // namespace warpscope::cli

@@ -112,7 +112,7 @@ std::string kernels_text(const std::vector<Signature>& kernels, const std::vecto
   return text;
 }
 
-std::string analysis_text(const Analysis& analysis) {
+std::string analysis_text(const Analysis& analysis, const std::optional<gpu::KernelTime>& time) {
   const Program& program = *analysis.program;
   const Profile& profile = analysis.profile;
   std::string text =
@@ -120,6 +120,9 @@ std::string analysis_text(const Analysis& analysis) {
                   analysis.signature.file.filename().string(), analysis.signature.line,
                   analysis.ran_on_gpu ? "on" : "on the CPU engine as", analysis.device.name, profile.analysis_ms,
                   launch_text(analysis), totals_text(analysis), lines_text(program, profile));
+  if (time)
+    text += fmt::format("Without probes it takes {:.4g} ms (median of {} runs; {:.4g} to {:.4g}).\n\n", time->median_ms,
+                        time->runs, time->lowest_ms, time->highest_ms);
   for (const Finding& finding : profile.findings)
     text += fmt::format("{}: {}: {}: {}\n", place(program, finding.source), dashed_name(finding.severity),
                         dashed_name(finding.kind), finding.message);

@@ -30,6 +30,12 @@ class Describer {
     Field result = shape(type_of(holder), depth, follow_pointers);
     result.name = holder.name;
     result.type = spelling(type_of(holder), 0);
+    // A handle is known by its type's name, so that must show through the user's own aliases.
+    const Entry* type = type_of(holder);
+    for (int step = 0; type != nullptr && step < max_depth && (type->tag == Tag::alias || type->tag == Tag::constant);
+         ++step, type = type_of(*type))
+      if (handle_kind({.type = type->name}) != HandleKind::none && handle_kind(result) == HandleKind::none)
+        result.type = type->name;
     result.offset = static_cast<std::uint32_t>(holder.offset.value_or(0));
     return result;
   }
@@ -152,7 +158,10 @@ class Describer {
         for (const std::uint32_t size : sizes) result.bytes *= size;
         return result;
       }
-      default: return shape(type_of(*type), depth + 1, follow_pointers);
+      default:
+        if (handle_kind({.type = type->name}) != HandleKind::none)
+          return {.kind = Kind::pointer, .bytes = 8, .element = ElementType::f32, .item_bytes = 4};
+        return shape(type_of(*type), depth + 1, follow_pointers);
     }
   }
 
@@ -201,6 +210,11 @@ ElementType pointee_type(std::string_view type) {
 }
 
 }  // namespace
+
+HandleKind handle_kind(const Field& field) {
+  if (field.type == "cudaTextureObject_t" || field.type == "CUtexObject") return HandleKind::texture;
+  return field.type == "cudaSurfaceObject_t" || field.type == "CUsurfObject" ? HandleKind::surface : HandleKind::none;
+}
 
 Field describe_field(const dwarf::Entries& entries, const Entry& variable) {
   return Describer(entries).field(variable);

@@ -7,6 +7,11 @@
 
 namespace warpscope {
 
+enum class HandleKind : std::uint8_t { none, texture, surface };
+
+/// Texture and surface objects are described as pointers, since a buffer stands behind each.
+HandleKind handle_kind(const Field& field);
+
 /// A parameter or variable, from its debug information. Members' offsets count from the start of what holds them.
 Field describe_field(const dwarf::Entries& entries, const dwarf::Entry& variable);
 

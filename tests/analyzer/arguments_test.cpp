@@ -1,6 +1,7 @@
 #include "analysis/npy.hpp"
 #include "analysis/values.hpp"
 #include "base/files.hpp"
+#include "ptx/texture_handle.hpp"
 #include "support/analyze.hpp"
 #include "support/message.hpp"
 
@@ -35,6 +36,19 @@ TEST_P(Arguments, MembersAndVariablesCanBeSet) {
   EXPECT_THAT(run(with_struct, launch).read<float>("y"), ElementsAre(10, 5, -10));
   launch.arguments["gain"] = "2";
   EXPECT_THAT(run(with_struct, launch).read<float>("y"), ElementsAre(2, 1, -2));
+}
+
+TEST(Textures, AHandleDescribesItsBufferAndSettings) {
+  const std::string_view source = R"(typedef cudaTextureObject_t Image;
+    __global__ void k(unsigned long long* out, const Image image) { *out = image; })";
+  Case launch{.arguments = {{"image", "u8[30,40,4]"}, {"image.channels", "4"}, {"image.address", "mirror"}}};
+  const Result result = analyze_text(source, launch);
+  const ptx::TextureHandle expected{1, ptx::Type::u8, 4, 40, 30, 1, ptx::AddressMode::mirror};
+  EXPECT_EQ(result.read<std::uint64_t>("out")[0], expected.bits());
+  EXPECT_THAT(result.defaulted, ::testing::Contains("image.filter"));
+
+  launch.arguments["image.filter"] = "cubic";
+  EXPECT_THAT([&] { analyze_text(source, launch); }, refuses_with("point, linear"));
 }
 
 TEST(Arguments, MistakesAreNamed) {

@@ -88,6 +88,17 @@ TEST_F(KernelCommands, ExitStatusTellsFaultsFromBadInput) {
   }
 }
 
+TEST_F(KernelCommands, OnlyAGpuGivesATime) {
+  const ProcessResult refused = warpscope("analyze", {"--time", "--engine", "cpu"});
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.errors, HasSubstr("only on a GPU"));
+
+  if (json::parse(warpscope("devices", {"--json"}).output).at("gpus").empty()) GTEST_SKIP() << "no GPU";
+  const json time = json::parse(warpscope("analyze", {"--time", "--json"}).output).at("time");
+  EXPECT_GT(time.at("lowest_ms"), 0);
+  EXPECT_LE(time.at("lowest_ms"), time.at("median_ms"));
+}
+
 TEST_F(KernelCommands, DevicesListsTheProfiles) {
   EXPECT_GE(json::parse(warpscope("devices", {"--json"}).output).at("profiles").size(), 5U);
   EXPECT_THAT(warpscope("devices").output, HasSubstr("rtx4090"));

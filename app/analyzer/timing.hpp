@@ -1,0 +1,14 @@
+#pragma once
+
+#include <stop_token>
+
+#include "analyzer/analyzer.hpp"
+#include "gpu/native_kernel.hpp"
+
+namespace warpscope {
+
+/// The time of the analysed launch without probes, measured on the GPU in a child process. Throws InputError where
+/// that would be unsafe or would mean nothing.
+gpu::KernelTime time_launch(const Analysis& analysis, int gpu_ordinal, const std::stop_token& stop);
+
+}  // namespace warpscope
