@@ -44,8 +44,12 @@ std::string LessonPanel::filled(const std::string& words, std::string& last_good
 void LessonPanel::draw_player(const lessons::Control& control) {
   if (button(playing_ ? "Pause##lesson" : "Play##lesson", !playing_)) playing_ = !playing_;
   playing_ &= !session_.failure() && !session_.was_cancelled();
-  // Each frame of the film is a whole run, and its result wakes the window for the next.
-  if (!playing_ || session_.busy()) return;
+  // Each step is a whole run, so a slow kernel makes the round take longer than this.
+  constexpr double round_seconds = 8;
+  seconds_since_step_ += ImGui::GetIO().DeltaTime;
+  if (!playing_ || session_.busy() || seconds_since_step_ < round_seconds * control.step / (control.max - control.min))
+    return;
+  seconds_since_step_ = 0;
   session_.attempt([&] {
     const double next = session_.setup.number(control.name).value_or(control.min) + control.step;
     session_.setup.set(control.name, lessons::format_number(next > control.max ? control.min : next));

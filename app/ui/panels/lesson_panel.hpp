@@ -13,6 +13,8 @@ class LessonPanel {
  public:
   explicit LessonPanel(Session& session) : session_(session) {}
   void draw();
+  /// Whether a control is stepping by itself, so that the window must keep drawing.
+  bool is_playing() const { return playing_ && session_.setup.view != View::timeline; }
   /// The lesson that the user asked to go on to, once. Opening it ends this panel, so the owner does that.
   const lessons::Lesson* take_next() { return std::exchange(next_, nullptr); }
 
@@ -29,6 +31,7 @@ class LessonPanel {
   bool reached_ = false;
   bool shows_solution_ = false;
   bool playing_ = false;
+  double seconds_since_step_ = 0;
   const lessons::Lesson* next_ = nullptr;
 };
 

@@ -32,7 +32,7 @@ class Shell {
   /// Whether the frame just drawn is to be saved; true once for each request.
   bool take_screenshot_request() { return std::exchange(wants_screenshot_, false); }
   /// Whether it will look different next frame with no input.
-  bool is_animating() const { return panels_ && panels_->stage.camera.is_moving(); }
+  bool is_animating() const { return panels_ && (panels_->stage.camera.is_moving() || panels_->lesson.is_playing()); }
 
   /// The current view alone, as PNG (the timeline also as SVG). Throws InputError.
   void save_figure(const std::filesystem::path& file, const PictureStyle& style);

@@ -115,12 +115,14 @@ TEST_F(Learner, ReachesAGoalAndGoesOn) {
 TEST_F(Learner, PlaysRoundAndRound) {
   session_.start(lessons::opening_of(session_.course().at("aligned-access")));
   click("Play##lesson");
+  ImGui::GetIO().DeltaTime = 1;
   std::set<double> offsets;
-  for (int frame = 0; frame < 33; ++frame) {
+  for (int frame = 0; frame < 34; ++frame) {
     frames(1);
     offsets.insert(session_.result()->facts.at("offset"));
   }
   EXPECT_EQ(offsets.size(), 33);
+  ImGui::GetIO().DeltaTime = 0.1F;
   click("Pause##lesson");
   const auto paused_at = session_.setup.get("offset");
   frames();
