@@ -12,6 +12,7 @@
 #include "analysis/values.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
+#include "gpu/devices.hpp"
 #include "lessons/formula.hpp"
 #include "support/analyze.hpp"
 #include "ui/course/references.hpp"
@@ -78,6 +79,23 @@ class Walker {
     }
 
     for (const lessons::Claim& claim : lesson.claims) check(lesson, claim, start);
+    if (lesson.setup.view == lessons::View::timeline) return;
+    for (const lessons::Control& control : lesson.controls) try_ends(lesson, control);
+  }
+
+  /// A control may lead past the device's limits, which some lessons ask for, but to no other failure.
+  void try_ends(const Lesson& lesson, const lessons::Control& control) {
+    const std::vector ends{lessons::format_number(control.min), lessons::format_number(control.max)};
+    for (const std::string& value : control.choices.empty() ? ends : control.choices) {
+      SCOPED_TRACE(fmt::format("with {} = {}", control.name, value));
+      Setup setup = lesson.setup;
+      setup.set(control.name, value);
+      try {
+        run(lesson, setup);
+      } catch (const std::runtime_error& error) {
+        EXPECT_THAT(error.what(), ::testing::HasSubstr("the limit on the"));
+      }
+    }
   }
 
   void check(const Lesson& lesson, const lessons::Claim& claim, const lessons::Facts& start) {
@@ -96,6 +114,10 @@ class Walker {
     session_.settle();
     if (session_.failure()) throw std::runtime_error(session_.failure()->message);
     if (const auto error = session_.timeline().error()) throw std::runtime_error(*error);
+    if (setup.view == lessons::View::timeline) {
+      const bool has_gpus = session_.fact("devices") <= static_cast<double>(gpu::survey().gpus.size());
+      EXPECT_EQ(session_.fact("measured") == 1, has_gpus);
+    }
     const std::string words = lessons::fill_in(
         fmt::format("{} {} {}", lesson.text, lesson.goal->text, fmt::join(lesson.things_to_try, " ")), lookup({}));
     EXPECT_THAT(words, ::testing::Not(::testing::ContainsRegex(" -?(nan|inf)[ .,%]")));
@@ -179,8 +201,8 @@ WARPSCOPE_ON_BOTH_ENGINES(Walk);
 
 TEST_P(Walk, KernelLessons) { EXPECT_GE(Walker(GetParam()).walk(false), 30); }
 
-// Times are predicted for the CPU engine, and measured on a GPU.
-TEST_P(Walk, StreamLessons) { EXPECT_GE(Walker(GetParam()).walk(true), 10); }
+// Times are measured where there is a GPU, and else predicted.
+TEST(Course, StreamLessons) { EXPECT_GE(Walker(EngineChoice::automatic).walk(true), 10); }
 
 }  // namespace
 }  // namespace warpscope::testing
