@@ -108,6 +108,9 @@ const Lesson* Course::find(std::string_view id) const {
 
 const Lesson& Course::at(std::string_view id) const {
   if (const Lesson* lesson = find(id)) return *lesson;
+  for (const std::string& problem : problems) {
+    if (problem.find(fmt::format("/{}.toml", id)) != std::string::npos) throw InputError("{}", problem);
+  }
   throw InputError("there is no lesson '{}'; choose from {}", id,
                    fmt::join(lessons | std::views::transform(&Lesson::id), ", "));
 }

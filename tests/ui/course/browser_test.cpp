@@ -29,6 +29,14 @@ TEST(Search, NeedsEveryWordInAnyCaseAndOrder) {
   EXPECT_EQ(course.after("b"), nullptr);
 }
 
+TEST(Course, SaysWhyATeachersLessonIsMissing) {
+  const TemporaryFolder folder;
+  folder.write("mine.toml", "version = 1\ntitle = 'Mine'\ncolour = 'warp'\n");
+  const lessons::Course course = lessons::load_course({folder.path()});
+  EXPECT_THAT([&] { course.at("mine"); },
+              ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("mine.toml:3: 'colour'")));
+}
+
 TEST(Progress, KeepsWhatTwoWindowsReached) {
   const TemporaryFolder folder;
   const auto file = folder.path() / "new/progress.toml";

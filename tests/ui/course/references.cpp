@@ -76,6 +76,24 @@ double petals(In in, int i) {
   return x < in.real("width") ? cos(5 * std::arg(offset) + 0.2 * std::abs(offset)) : 0;
 }
 
+/// Texel centres lie at halves. Every coordinate here is a multiple of 1/16, which the filter's weights hold exactly.
+double magnified(In in, int i) {
+  const auto texel = [&](double column, double row) {
+    const bool inside = column >= 0 && column < 8 && row >= 0 && row < 8;
+    return inside || in.whole("repeat") != 0
+               ? in["tex"][static_cast<int>(row + 8) % 8 * 8 + static_cast<int>(column + 8) % 8]
+               : 0;
+  };
+  const auto [x, y] = place(i, 160);
+  const double u = (x - 47.5) / 8;
+  const double v = (y + 0.5) / 8;
+  if (in.whole("smooth") == 0) return texel(std::floor(u), std::floor(v));
+  const double left = std::floor(u - 0.5);
+  const double top = std::floor(v - 0.5);
+  const auto across = [&](double row) { return std::lerp(texel(left, row), texel(left + 1, row), u - 0.5 - left); };
+  return std::lerp(across(top), across(top + 1), v - 0.5 - top);
+}
+
 double plasma(In in, int i) {
   const auto [x, y] = place(i, in.whole("width"));
   const double time = in.real("time");
@@ -235,6 +253,7 @@ const std::map<std::string, Reference>& references() {
       {"launch_shapes", {"sum", [](In in, int i) { return in["a"][i] + in["b"][i]; }}},
       {"grid_stride", {"image", [](In, int i) { return (i % 128) ^ (i / 128); }}},
       {"pitched_memory", {"image", petals, fast_math}},
+      {"textures", {"image", magnified}},
       {"interop", {"pixels", plasma, 0, 0.01}},
       {"waves", {"image", [](In, int i) { return (i % 1024 + i / 1024) % 128; }}},
       {"divergence", {"out", two_jobs, fast_math}},
