@@ -6,9 +6,8 @@
 #include <cctype>
 #include <cmath>
 
+#include "analyzer/timing.hpp"
 #include "base/text.hpp"
-#include "compile/assemble.hpp"
-#include "gpu/native_kernel.hpp"
 #include "lessons/formula.hpp"
 #include "ui/model/arrays.hpp"
 
@@ -40,12 +39,7 @@ std::optional<std::pair<std::size_t, std::size_t>> last_dimension(std::string_vi
 
 void time_trial(Trial& trial, const Analysis& analysis, int gpu_ordinal, const std::stop_token& stop) {
   try {
-    if (trial.setup.source.as_written) throw InputError("unoptimised code is not timed");
-    const std::vector<gpu::Gpu>& gpus = gpu::survey().gpus;
-    const auto chosen = std::ranges::find(gpus, gpu_ordinal, &gpu::Gpu::ordinal);
-    const gpu::Gpu& gpu = chosen != gpus.end() ? *chosen : gpus.front();
-    const gpu::KernelTime time =
-        gpu::time_in_child(gpu::NativeJob::of(*analysis.program, analysis.launch, gpu, assemble, stop), gpu, stop);
+    const gpu::KernelTime time = time_launch(analysis, gpu_ordinal, stop);
     trial.timing = {time.median_ms, time.lowest_ms, time.highest_ms};
   } catch (const InputError& error) {
     trial.timing_problem = error.what();

@@ -148,8 +148,8 @@ std::string window_title(Session& session) {
                                   ? session.lesson()->title
                                   : (setup.trace.empty() ? setup.source.file : setup.trace).filename().string();
   const std::string status = engine_status(session);
-  return fmt::format("{}{} — Warpscope{}", subject, session.has_unsaved_work() ? " •" : "",
-                     status.empty() ? "" : " — " + status);
+  return fmt::format("{}{} - Warpscope{}", subject, session.has_unsaved_work() ? " *" : "",
+                     status.empty() ? "" : " - " + status);
 }
 
 ImU32 logo_color(int column, int row) {
