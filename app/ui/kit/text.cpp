@@ -167,7 +167,7 @@ std::string fitted(std::string_view words, float width) {
   const char* end = words.data();
   ImGui::GetFont()->CalcTextSizeA(ImGui::GetFontSize(), std::max(width - text_size("…").x, 1.F), 0, &words.front(),
                                   &words.back() + 1, &end);
-  return std::string(words.data(), end) + "…";
+  return std::string(&words.front(), end) + "…";
 }
 
 }  // namespace warpscope::ui

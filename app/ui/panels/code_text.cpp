@@ -89,8 +89,8 @@ float CodeText::draw(ImDrawList& list, std::size_t index, ImVec2 at) const {
   scan(line(index), lines_[index].starts_in_comment, [&](std::string_view piece, Ink ink) {
     if (at.x > list.GetClipRectMax().x) return;
     const char* end = piece.data() + piece.size();
-    list.AddText(at, colors().*(ink != nullptr ? ink : ink_of(piece)), piece.data(), end);
-    at.x += ImGui::GetFont()->CalcTextSizeA(ImGui::GetFontSize(), FLT_MAX, 0, piece.data(), end).x;
+    list.AddText(at, colors().*(ink != nullptr ? ink : ink_of(piece)), &piece.front(), end);
+    at.x += ImGui::GetFont()->CalcTextSizeA(ImGui::GetFontSize(), FLT_MAX, 0, &piece.front(), end).x;
   });
   return at.x;
 }

@@ -132,6 +132,7 @@ void DetailsPanel::draw_shared(const Scene& scene) {
   replayed_step_ = step;
 
   std::vector<std::string> names;
+  names.reserve(result.kernel().shared_arrays.size());
   for (std::uint32_t i = 0; i < result.kernel().shared_arrays.size(); ++i)
     names.push_back(declared_shape(shared_array(result, i)));
   shared_array_ = std::min(shared_array_, names.size() - 1);

@@ -101,6 +101,7 @@ void LaunchPanel::draw_kernel() {
   if (result != nullptr && !shown_.contains("kernel")) {
     const Module& module = *result->analysis.module;
     std::vector<std::string> names;
+    names.reserve(module.kernels.size());
     for (const Signature& kernel : module.kernels) names.push_back(kernel.name);
     auto chosen = static_cast<std::size_t>(std::ranges::find(names, result->analysis.signature.name) - names.begin());
     if (dropdown("kernel", chosen, names, ImGui::GetContentRegionAvail().x)) {

@@ -156,7 +156,7 @@ void Shell::draw_view_menu() {
 
 void Shell::handle_keys() {
   if (ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
-  const auto chord = [](ImGuiKey key) { return ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | key); };
+  const auto chord = [](ImGuiKeyChord key) { return ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | key); };
   if (chord(ImGuiKey_O)) ask_to_open();
   if (chord(ImGuiKey_S)) save_source();
   if (chord(ImGuiKey_E)) ask_to_export();

@@ -30,7 +30,8 @@ class InWindow : public ::testing::Test {
 inline double share_of(const render::Image& image, ui::Rect area, ImU32 color) {
   double same = 0;
   for (auto y = static_cast<int>(area.min.y); y < static_cast<int>(area.max.y); ++y) {
-    for (auto x = static_cast<int>(area.min.x); x < static_cast<int>(area.max.x); ++x) same += (image.at(x, y) | IM_COL32_A_MASK) == color ? 1 : 0;
+    for (auto x = static_cast<int>(area.min.x); x < static_cast<int>(area.max.x); ++x)
+      same += (image.at(x, y) | IM_COL32_A_MASK) == color ? 1 : 0;
   }
   return same / (area.size().x * area.size().y);
 }

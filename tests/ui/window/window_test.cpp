@@ -15,7 +15,9 @@ constexpr double height = 90;
 float at_blocks(int blocks) { return (blocks - 1) / 31.F; }
 
 /// Hatching covers two pixels in seven.
-double hatched_share(RealWindow& window) { return share_of(window.screen(), window.place("buffer"), ui::colors().bad) * 7 / 2; }
+double hatched_share(RealWindow& window) {
+  return share_of(window.screen(), window.place("buffer"), ui::colors().bad) * 7 / 2;
+}
 
 TEST_F(InWindow, DraggingTheGridSliderChangesPictureAndCounts) {
   RealWindow window(start_with_lesson("indexing-2d"));
