@@ -127,7 +127,6 @@ std::string analysis_text(const Analysis& analysis, const std::optional<gpu::Ker
     text += fmt::format("{}: {}: {}: {}\n", place(program, finding.source), dashed_name(finding.severity),
                         dashed_name(finding.kind), finding.message);
   if (profile.findings.empty()) text += "No findings.\n";
-  if (!profile.complete) text += "Not exact: the run stopped early, so the counts are partial.\n";
   for (const std::string& reason : profile.inexact) text += fmt::format("Not exact: {}\n", reason);
   for (const std::string& assumption : analysis.module->assumptions) text += fmt::format("Assumed: {}\n", assumption);
   for (const std::string& note : profile.notes) text += fmt::format("Note: {}\n", note);

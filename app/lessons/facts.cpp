@@ -43,7 +43,7 @@ const std::vector<Measure>& measures() {
          return ratio(c.global_load_sectors + c.global_store_sectors, c.global_load_requests + c.global_store_requests);
        }},
       // Lanes that share an address ask for more bytes than are moved.
-      {"bytes_used", "moved bytes used, %",
+      {"bytes_used", "lanes' bytes, % of moved",
        [](const C& c) {
          return std::min(100.0,
                          100 * ratio(c.global_lane_bytes, 32 * (c.global_load_sectors + c.global_store_sectors)));

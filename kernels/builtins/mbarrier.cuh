@@ -20,12 +20,14 @@ extern "C" __device__ __noinline__ BarrierState mbarrier_arrive(BarrierState* ba
   const BarrierState change = BarrierState{drops != 0 ? count : 0} << expected_shift | count;
   const BarrierState before = atomicAdd(barrier, -change);
   const BarrierState after = before - change;
-  if ((after & count_mask) == 0) atomicAdd(barrier, BarrierState{1} << parity_shift | (after >> expected_shift & count_mask));
+  if ((after & count_mask) == 0)
+    atomicAdd(barrier, BarrierState{1} << parity_shift | (after >> expected_shift & count_mask));
   return before;
 }
 
 /// Whether the phase with that parity is over.
-extern "C" __device__ __noinline__ unsigned mbarrier_test(const volatile BarrierState* barrier, BarrierState phase, unsigned is_parity) {
+extern "C" __device__ __noinline__ unsigned mbarrier_test(const volatile BarrierState* barrier, BarrierState phase,
+                                                          unsigned is_parity) {
   const bool is_over = *barrier >> parity_shift != (is_parity != 0 ? phase & 1 : phase >> parity_shift);
   __threadfence_block();
   return is_over;

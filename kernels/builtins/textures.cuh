@@ -17,7 +17,8 @@ __device__ __forceinline__ int addressed(const TextureHandle& texture, int i, in
   return phase < count ? phase : period - 1 - phase;
 }
 
-__device__ __forceinline__ std::uint32_t channel_at(const TextureHandle& texture, std::uint64_t element, bool gives_floats) {
+__device__ __forceinline__ std::uint32_t channel_at(const TextureHandle& texture, std::uint64_t element,
+                                                    bool gives_floats) {
   const unsigned bytes = size_of(texture.format);
   const std::uint64_t address = buffer_address(texture.buffer) + element * bytes;
   std::uint32_t bits = 0;
@@ -27,11 +28,13 @@ __device__ __forceinline__ std::uint32_t channel_at(const TextureHandle& texture
     asm volatile("ld.global.u16 %0, [%1];" : "=r"(bits) : "l"(address));
   else
     asm volatile("ld.global.u32 %0, [%1];" : "=r"(bits) : "l"(address));
-  if (texture.format == Type::f16) asm("{ .reg .b16 low, high; mov.b32 {low, high}, %0; cvt.f32.f16 %0, low; }" : "+r"(bits));
+  if (texture.format == Type::f16)
+    asm("{ .reg .b16 low, high; mov.b32 {low, high}, %0; cvt.f32.f16 %0, low; }" : "+r"(bits));
   if (bytes != 1 && bytes != 2 || texture.format == Type::f16) return bits;
 
   const int largest = (1 << (8 * bytes - is_signed(texture.format))) - 1;
-  const int value = static_cast<int>(bits) > largest ? static_cast<int>(bits) - 2 * (largest + 1) : static_cast<int>(bits);
+  const int value =
+      static_cast<int>(bits) > largest ? static_cast<int>(bits) - 2 * (largest + 1) : static_cast<int>(bits);
   return gives_floats ? __float_as_uint(fmaxf(-1, static_cast<float>(value) / static_cast<float>(largest))) : value;
 }
 
@@ -50,16 +53,19 @@ __device__ __forceinline__ Between locate(const TextureHandle& texture, float co
 }
 
 /// One channel. The first `axes` coordinates are floats, or integers if `is_fetch`; `layer` counts whole images.
-extern "C" __device__ __noinline__ std::uint32_t sample_texture(std::uint64_t handle, std::uint32_t channel, std::uint32_t gives_floats,
-                                                                std::uint32_t is_fetch, std::uint32_t axes, std::uint32_t is_layered,
-                                                                std::uint32_t layer, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+extern "C" __device__ __noinline__ std::uint32_t sample_texture(std::uint64_t handle, std::uint32_t channel,
+                                                                std::uint32_t gives_floats, std::uint32_t is_fetch,
+                                                                std::uint32_t axes, std::uint32_t is_layered,
+                                                                std::uint32_t layer, std::uint32_t x, std::uint32_t y,
+                                                                std::uint32_t z) {
   TextureHandle texture = TextureHandle::from_bits(handle);
   if (channel >= texture.channels) return 0;
   const bool filters = texture.is_linear && gives_floats != 0 && is_fetch == 0;
   if (is_fetch != 0 && axes == 1) texture.address_mode = AddressMode::border;
   const auto axis = [&](std::uint32_t number, std::uint32_t bits, int count) {
     if (number >= axes) return Between{};
-    return is_fetch != 0 ? Between{addressed(texture, static_cast<int>(bits), count)} : locate(texture, __uint_as_float(bits), count, filters);
+    return is_fetch != 0 ? Between{addressed(texture, static_cast<int>(bits), count)}
+                         : locate(texture, __uint_as_float(bits), count, filters);
   };
   const std::uint32_t rows = texture.height * texture.depth;
   const int width = static_cast<int>(axes == 1 && is_layered == 0 ? texture.width * rows : texture.width);
@@ -72,11 +78,16 @@ extern "C" __device__ __noinline__ std::uint32_t sample_texture(std::uint64_t ha
   float sum = 0;
 #pragma unroll 1
   for (unsigned corner = 0; corner < (filters ? 1U << axes : 1U); ++corner) {
-    const auto index = [&](Between between, unsigned bit) { return (corner & bit) != 0 ? between.second : between.first; };
-    const auto share = [&](Between between, unsigned bit) { return (corner & bit) != 0 ? between.share : 1 - between.share; };
+    const auto index = [&](Between between, unsigned bit) {
+      return (corner & bit) != 0 ? between.second : between.first;
+    };
+    const auto share = [&](Between between, unsigned bit) {
+      return (corner & bit) != 0 ? between.share : 1 - between.share;
+    };
     const float weight = share(across, 1) * share(down, 2) * share(deep, 4);
     if ((index(across, 1) | index(down, 2) | index(deep, 4)) < 0 || weight == 0) continue;
-    const std::uint64_t texel = (std::uint64_t{texture.height} * index(deep, 4) + index(down, 2)) * texture.width + index(across, 1);
+    const std::uint64_t texel =
+        (std::uint64_t{texture.height} * index(deep, 4) + index(down, 2)) * texture.width + index(across, 1);
     const std::uint32_t bits = channel_at(texture, texel * texture.channels + channel, gives_floats != 0);
     if (!filters) return bits;
     sum += weight * __uint_as_float(bits);
@@ -86,15 +97,17 @@ extern "C" __device__ __noinline__ std::uint32_t sample_texture(std::uint64_t ha
 
 /// The address of `bytes` bytes at byte `x` of a row. Outside the surface, `mode` decides: 0 (trap) gives an address
 /// past the buffer, 1 (clamp) the nearest inside, and 2 (zero) gives zero.
-extern "C" __device__ __noinline__ std::uint64_t surface_address(std::uint64_t handle, std::uint32_t bytes, std::uint32_t mode,
-                                                                 std::uint32_t axes, int x, int y, int z) {
+extern "C" __device__ __noinline__ std::uint64_t surface_address(std::uint64_t handle, std::uint32_t bytes,
+                                                                 std::uint32_t mode, std::uint32_t axes, int x, int y,
+                                                                 int z) {
   const TextureHandle surface = TextureHandle::from_bits(handle);
   const long long row_bytes = surface.width * surface.channels * size_of(surface.format);
   const long long all_bytes = row_bytes * surface.height * surface.depth;
   const long long column = min(max(static_cast<long long>(x), 0LL), (axes == 1 ? all_bytes : row_bytes) - bytes);
   const int row = min(max(y, 0), static_cast<int>(surface.height) - 1);
   const int slice = min(max(z, 0), static_cast<int>(surface.depth) - 1);
-  if (mode != 1 && (column != x || row != y || slice != z)) return mode == 2 ? 0 : buffer_address(surface.buffer) + all_bytes;
+  if (mode != 1 && (column != x || row != y || slice != z))
+    return mode == 2 ? 0 : buffer_address(surface.buffer) + all_bytes;
   return buffer_address(surface.buffer) + (slice * surface.height + row) * row_bytes + column;
 }
 

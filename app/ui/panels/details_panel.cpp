@@ -20,8 +20,6 @@ void right_aligned(std::string_view words, Tone tone = Tone::plain) {
 void draw_counts(const Result& result, const Result* pinned) {
   using lessons::Measure;
   if (result.partial) paragraph("So far, these are the selected block's counts alone.", Tone::warning);
-  if (!result.partial && !result.profile().complete)
-    paragraph("The launch stopped early, so these counts are incomplete.", Tone::warning);
   for (const std::string& reason : result.profile().inexact) paragraph("Not exact: " + reason, Tone::warning);
   std::vector<Measure> rows = lessons::measures();
   rows.insert(rows.end(), {{"warps", "warps"},

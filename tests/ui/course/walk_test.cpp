@@ -72,7 +72,13 @@ class Walker {
     EXPECT_EQ(session_.goal_reached(), true) << explained(lesson.goal->check, start);
     EXPECT_TRUE(session_.progress().has(lesson.id));
     note_findings();
-    EXPECT_THAT(findings_, ::testing::UnorderedElementsAreArray(lesson.findings));
+    // On a GPU, what else a racing or stopped kernel shows depends on which warps came first.
+    const auto is_chancy = [](const std::string& kind) { return kind == "race" || kind == "assert"; };
+    const auto chancy = std::ranges::find_if(lesson.findings, is_chancy);
+    if (analyzer_.uses_gpu() && chancy != lesson.findings.end())
+      EXPECT_THAT(findings_, ::testing::Contains(*chancy));
+    else
+      EXPECT_THAT(findings_, ::testing::UnorderedElementsAreArray(lesson.findings));
     if (const auto& result = session_.result()) {
       EXPECT_FALSE(result->has_errors());
       expect_right_output();
