@@ -1,4 +1,3 @@
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <bit>
@@ -6,6 +5,7 @@
 
 #include "analysis/recording.hpp"
 #include "analysis/rules/races.hpp"
+#include "base/symbols.hpp"
 #include "ptx/address_space.hpp"
 
 namespace warpscope {
@@ -23,9 +23,7 @@ std::string coordinates(Dim3 shape, std::uint64_t index) {
 
 /// "tile" for the symbol of `transpose(...)::tile`.
 std::string plain_name(const std::string& symbol) {
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
-  const std::string name = demangled ? demangled.get() : symbol;
+  const std::string name = demangled(symbol);
   return name.substr(name.rfind(':') + 1);
 }
 

@@ -1,12 +1,11 @@
 #include "compile/names.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
 
+#include "base/symbols.hpp"
 #include "base/text.hpp"
 #include "compile/tokens.hpp"
 
@@ -36,10 +35,8 @@ bool is_tail_of(std::string_view qualified, const std::string& name) {
 }  // namespace
 
 std::string demangle(const std::string& symbol) {
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
-  if (!plain) return symbol;
-  std::string text = plain.get();
+  std::string text = demangled(symbol);
+  if (text == symbol) return text;
   erase_all(text, "(anonymous namespace)::");
   // nvcc wraps what has internal linkage in a namespace named after the compilation.
   for (std::size_t at = 0;

@@ -1,7 +1,5 @@
 #include "record/read_log.hpp"
 
-#include <cxxabi.h>
-
 #include <cstdlib>
 #include <map>
 #include <memory>
@@ -10,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/paths.hpp"
+#include "base/symbols.hpp"
 #include "timeline/trace_builder.hpp"
 
 namespace warpscope::record {
@@ -19,13 +18,6 @@ using namespace timeline;
 using recorder::Type;
 
 constexpr std::uint64_t max_log_bytes = std::uint64_t{8} << 30;
-
-std::string demangled(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                    std::free);
-  return text ? text.get() : name;
-}
 
 HostMemory host_memory_of(std::uint8_t cupti_kind) {
   switch (cupti_kind) {

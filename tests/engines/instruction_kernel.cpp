@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "engines/bytes_of.hpp"
 #include "engines/instruction_table.hpp"
 #include "ptx/address_space.hpp"
 
@@ -113,12 +114,6 @@ std::string statements_of(const InstructionCase& each, std::size_t number) {
   return text + each.text +
          (each.types[0] == Type::pred ? "selp.b64 bits, 1, 0, D; st.global.b64 [OUT], bits; }\n"
                                       : fmt::format("st.global.b{} [OUT], D; }}\n", register_bits(each.types[0])));
-}
-
-template <typename T>
-std::shared_ptr<const Bytes> bytes_of(const std::vector<T>& values) {
-  const std::span bytes = std::as_bytes(std::span(values));
-  return std::make_shared<Bytes>(bytes.begin(), bytes.end());
 }
 
 }  // namespace

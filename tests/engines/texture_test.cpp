@@ -4,6 +4,7 @@
 #include <random>
 
 #include "compile/assemble.hpp"
+#include "engines/bytes_of.hpp"
 #include "gpu/cuda_call.hpp"
 #include "gpu/native_kernel.hpp"
 #include "ptx/address_space.hpp"
@@ -17,12 +18,6 @@ using ptx::AddressMode;
 using ptx::TextureHandle;
 using ::testing::ElementsAre;
 using Point = std::array<float, 4>;
-
-template <typename T>
-std::shared_ptr<const Bytes> bytes_of(const std::vector<T>& values) {
-  const std::span bytes = std::as_bytes(std::span(values));
-  return std::make_shared<Bytes>(bytes.begin(), bytes.end());
-}
 
 /// Each thread loads a Point into x, y, z and w, runs the statements on `handle`, and stores the four back.
 struct Lookups {
