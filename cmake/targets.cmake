@@ -14,6 +14,12 @@ function(warpscope_library name)
   target_link_libraries(warpscope_${name} PUBLIC warpscope_options ${ARGN})
 endfunction()
 
+# warpscope_embeddable(NAME): lets the library warpscope_NAME be part of one that users' programs load.
+function(warpscope_embeddable name)
+  set_target_properties(warpscope_${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
 # warpscope_tests(NAME [LIBRARY...]): the GoogleTest program NAME_tests, of every .cpp file in this folder.
 function(warpscope_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -1,5 +1,8 @@
 #include "base/paths.hpp"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <cstdlib>
 
 namespace warpscope {
@@ -14,10 +17,18 @@ fs::path xdg_dir(const char* variable, const char* below_home) {
   return (home != nullptr ? fs::path(home) : fs::temp_directory_path()) / below_home / "warpscope";
 }
 
+/// The program or library that holds this code.
+fs::path own_file() {
+  Dl_info symbol{};
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_file), &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  return fs::canonical(*object->l_name != '\0' ? object->l_name : "/proc/self/exe");
+}
+
 }  // namespace
 
 const fs::path& install_prefix() {
-  static const fs::path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+  static const fs::path prefix = own_file().parent_path().parent_path();
   return prefix;
 }
 

@@ -1,2 +1,3 @@
 warpscope_library(ptx warpscope_base)
+warpscope_embeddable(ptx)
 add_dependencies(warpscope_ptx builtins_ptx)
