@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -28,6 +29,10 @@ struct AnalysisRequest {
   bool wait_for_machine_code = true;
   /// False saves disassembling a kernel whose counts cannot depend on it; MachineCode::listing is then empty.
   bool want_listing = true;
+  /// Where either engine will do, takes the CPU's, which need not wait for ptxas. Such an analysis is provisional.
+  bool avoid_gpu = false;
+  /// By name: what buffers start from, in place of what `launch` says that they hold. Each has its buffer's size.
+  std::map<std::string, std::shared_ptr<const Bytes>> contents;
   /// `shown` is filled in from `show`.
   RunOptions run;
 };
@@ -52,7 +57,7 @@ struct Analysis {
   /// The last row may be partly past the buffer's end.
   std::optional<std::uint32_t> shown;
   Dim3 shown_shape;
-  /// It was made without the machine-code mapping: ask again, waiting, for exact counts.
+  /// It was made without the machine-code mapping, or kept off the GPU: ask again, waiting, for the final answer.
   bool provisional = false;
 };
 

@@ -54,6 +54,8 @@ struct Lesson {
 
   /// These and the goal's text may hold `{formula}` over the run's facts and the setup's numbers.
   std::string text;
+  /// For a whole program: more text, once it has run.
+  std::string after_run;
   std::vector<std::string> things_to_try;
   std::optional<Goal> goal;
 

@@ -38,11 +38,14 @@ struct Setup {
   std::string lesson;
   /// Its kernel and defines may hold formulas. No file means no kernel, as in a lesson about streams.
   SourceRequest source;
-  /// grid.x to block.z, shared, max_steps, and the Grid view's row_length and columns. The rest get defaults.
+  /// grid.x to block.z, shared, max_steps, launches, and the Grid view's row_length and columns. The rest get
+  /// defaults.
   Values launch;
   /// Formulas that entries of `launch` go back to when their lock is switched on.
   Values locks;
   Values arguments;
+  /// With more than one of `launches`: for each of these buffers, the one whose result it gets for the next launch.
+  Values feedback;
   /// Numbers that exist only for formulas.
   Values variables;
   std::string show;
@@ -55,6 +58,8 @@ struct Setup {
   View view = View::grid;
   Coloring coloring = Coloring::value;
   Selection selection;
+  /// Also times the two ways in which the buffer on show can reach OpenGL.
+  bool time_interop = false;
 
   /// Changes one value, as `--set NAME=VALUE` does. NAME is an argument, define or variable of the setup; an entry of
   /// `launch`; grid, block, kernel, show, device, color or as_written; `define.NAME` or `arg.NAME`. Anything else

@@ -34,6 +34,10 @@ struct Job {
   /// The user's word on the rows of the buffer on show; 0 leaves it to the analysis.
   std::uint32_t row_length = 0;
   std::uint32_t columns = 0;
+  /// As in lessons::Setup. The result is that of the last launch.
+  lessons::Values feedback;
+  std::uint32_t launches = 1;
+  bool time_interop = false;
 
   friend bool operator==(const Job&, const Job&) = default;
 };
