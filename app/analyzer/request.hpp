@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,8 @@
 
 namespace warpscope {
 
+struct Capture;
+
 /// A launch as the user states it. Whatever is left out gets a default.
 struct LaunchRequest {
   std::optional<Dim3> grid;
@@ -17,6 +20,8 @@ struct LaunchRequest {
   std::optional<std::uint32_t> shared_bytes;
   /// By name of parameter, member (`p.x`) or variable: a VALUE as the command line takes it.
   std::map<std::string, std::string> arguments;
+  /// A launch that a program made. What is left out is then as the program had it, and nothing is guessed.
+  std::shared_ptr<const Capture> capture;
 
   friend bool operator==(const LaunchRequest&, const LaunchRequest&) = default;
 };

@@ -54,6 +54,8 @@ struct Field {
   std::uint32_t item_bytes = 0;
   /// For an array or a pointer to one, outermost first. An `extern __shared__` array has none.
   std::vector<std::uint32_t> dimensions;
+  /// For a pointer or an array whose items hold pointers: one item. Null past the first few pointers of a chain.
+  std::shared_ptr<const Field> item;
 };
 
 /// A `__shared__`, `__constant__` or `__device__` variable as the source declares it.

@@ -1,7 +1,4 @@
-#include <cstring>
-#include <type_traits>
-
-#include "base/error.hpp"
+#include "base/binary.hpp"
 #include "base/files.hpp"
 #include "gpu/native_kernel.hpp"
 
@@ -10,47 +7,7 @@ namespace {
 
 constexpr std::uint64_t any_size = ~0ULL;
 
-template <typename T>
-concept Plain = std::is_trivially_copyable_v<T>;
-
-/// The same build writes and reads a job, within moments, so its format is just the bytes.
-struct Writer {
-  std::string bytes;
-
-  void operator()(const Plain auto& value) { bytes.append(reinterpret_cast<const char*>(&value), sizeof value); }
-  void operator()(const auto& items) {
-    (*this)(items.size());
-    bytes.append(reinterpret_cast<const char*>(items.data()), std::span(items).size_bytes());
-  }
-  void operator()(const std::shared_ptr<const Bytes>& contents) { (*this)(*contents); }
-  void count(const auto& items) { (*this)(items.size()); }
-};
-
-struct Reader {
-  std::string_view rest;
-
-  void take(void* to, std::size_t bytes) {
-    if (bytes > rest.size()) throw InputError("the job is cut short");
-    if (bytes > 0) std::memcpy(to, rest.data(), bytes);
-    rest.remove_prefix(bytes);
-  }
-  void operator()(Plain auto& value) { take(&value, sizeof value); }
-  void operator()(auto& items) {
-    count(items);
-    take(items.data(), std::span(items).size_bytes());
-  }
-  void operator()(std::shared_ptr<const Bytes>& contents) {
-    Bytes bytes;
-    (*this)(bytes);
-    contents = std::make_shared<Bytes>(std::move(bytes));
-  }
-  void count(auto& items) {
-    std::size_t size = 0;
-    (*this)(size);
-    items.resize(std::min(size, rest.size()));
-  }
-};
-
+/// The same build writes and reads a job, within moments, so it needs no version.
 void transfer(auto& job, auto& io) {
   const auto all = [&](auto&... fields) { (io(fields), ...); };
   auto& launch = job.launch;
@@ -71,14 +28,15 @@ NativeJob NativeJob::of(const Program& program, const Launch& launch, const Gpu&
 }
 
 void NativeJob::save(const std::filesystem::path& folder) const {
-  Writer writer;
-  transfer(*this, writer);
-  write_file_atomically(folder / "job", writer.bytes);
+  write_file_atomically(folder / "job", [&](const ByteSink& sink) {
+    BinaryWriter writer{sink};
+    transfer(*this, writer);
+  });
 }
 
 NativeJob NativeJob::load(const std::filesystem::path& folder) {
   const std::string bytes = read_file(folder / "job", any_size);
-  Reader reader{bytes};
+  BinaryReader reader{bytes};
   NativeJob job;
   transfer(job, reader);
   return job;

@@ -101,6 +101,13 @@ void Setup::set(const std::string& name, const std::string& value) {
     device = value;
   } else if (name == "color") {
     coloring = named<Coloring>("colouring", value);
+  } else if (name == "program.arguments") {
+    program.arguments = value;
+  } else if (name == "program.devices") {
+    const std::int64_t devices = parse_integer(value).value_or(0);
+    if (devices < 1 || devices > ProgramSetup::max_devices)
+      throw InputError("a program can see 1 to {} simulated devices, not '{}'", ProgramSetup::max_devices, value);
+    program.devices = devices;
   } else if (name == "as_written") {
     source.as_written = value != "0" && value != "false";
   } else {
@@ -116,6 +123,8 @@ std::optional<std::string> Setup::get(const std::string& name) const {
   if (name == "show") return show;
   if (name == "device") return device;
   if (name == "color") return std::string(magic_enum::enum_name(coloring));
+  if (name == "program.arguments") return program.arguments;
+  if (name == "program.devices") return std::to_string(program.devices);
   if (name == "as_written") return source.as_written ? "1" : "0";
   return std::nullopt;
 }
@@ -132,7 +141,7 @@ AnalysisRequest Setup::request() const {
   Resolver resolver(*this);
   AnalysisRequest request{
       .source = source,
-      .launch = {resolver.shape("grid"), resolver.shape("block"), resolver.whole("shared"), arguments},
+      .launch = {resolver.shape("grid"), resolver.shape("block"), resolver.whole("shared"), arguments, capture},
       .show = show,
       .device = device};
   if (const auto steps = resolver("max_steps"))
@@ -153,6 +162,7 @@ void Setup::adopt(const AnalysisRequest& request) {
     const bool is_file = value.size() > 1 && value.starts_with('@');
     arguments[name] = escape_braces(is_file ? "@" + std::filesystem::absolute(value.substr(1)).string() : value);
   }
+  if (request.launch.capture) capture = request.launch.capture;
   if (request.launch.grid) set_shape("grid", *request.launch.grid);
   if (request.launch.block) set_shape("block", *request.launch.block);
   if (request.launch.shared_bytes) launch["shared"] = std::to_string(*request.launch.shared_bytes);
@@ -172,12 +182,13 @@ std::filesystem::path real_path(const std::filesystem::path& path) {
 
 std::filesystem::path shipped_sources() { return real_path(data_dir() / "kernels/lessons"); }
 
-std::string command_line(const AnalysisRequest& request) {
+std::string command_line(const AnalysisRequest& request, const std::filesystem::path& capture) {
   std::string line = "warpscope analyze " + quoted(request.source.file.string());
   const auto add = [&](std::string_view option, const std::string& value) {
     if (!value.empty()) line += fmt::format(" {} {}", option, quoted(value));
   };
   add("--kernel", request.source.kernel);
+  add("--capture", capture.string());
   if (request.launch.grid) add("--grid", to_string(*request.launch.grid));
   if (request.launch.block) add("--block", to_string(*request.launch.block));
   if (request.launch.shared_bytes.value_or(0) > 0) add("--shared", std::to_string(*request.launch.shared_bytes));

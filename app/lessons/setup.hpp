@@ -32,6 +32,19 @@ struct Selection {
 /// Text by name. In any value, `{formula}` follows the setup's other numbers; see fill_in.
 using Values = std::map<std::string, std::string>;
 
+/// How the source is run as a whole program. Nothing here makes it run.
+struct ProgramSetup {
+  /// The Timeline view shows the program rather than an experiment.
+  bool shown = false;
+  /// Words with spaces between, quoted as for a shell.
+  std::string arguments;
+  /// How many devices the program sees where there is no GPU.
+  std::uint32_t devices = 1;
+
+  static constexpr std::uint32_t max_devices = 8;
+  friend bool operator==(const ProgramSetup&, const ProgramSetup&) = default;
+};
+
 /// Everything that the user has chosen: what a lesson starts from, and what a setup file keeps.
 struct Setup {
   /// The lesson that it came from, if any.
@@ -50,6 +63,9 @@ struct Setup {
   Values variables;
   std::string show;
   std::string device;
+  /// The launch of a program that `launch` and `arguments` start from, if any.
+  std::shared_ptr<const Capture> capture;
+  ProgramSetup program;
 
   /// A trace file, or else the parameters of an experiment.
   std::filesystem::path trace;
@@ -62,8 +78,9 @@ struct Setup {
   bool time_interop = false;
 
   /// Changes one value, as `--set NAME=VALUE` does. NAME is an argument, define or variable of the setup; an entry of
-  /// `launch`; grid, block, kernel, show, device, color or as_written; `define.NAME` or `arg.NAME`. Anything else
-  /// becomes an argument, or a timeline parameter where the timeline is the view. Throws InputError.
+  /// `launch`; grid, block, kernel, show, device, color or as_written; `define.NAME` or `arg.NAME`;
+  /// `program.arguments` or `program.devices`. Anything else becomes an argument, or a timeline parameter where the
+  /// timeline is the view. Throws InputError.
   void set(const std::string& name, const std::string& value);
   /// The text under one of those names, with its formulas.
   std::optional<std::string> get(const std::string& name) const;
@@ -87,7 +104,7 @@ std::filesystem::path real_path(const std::filesystem::path& path);
 /// Where the lessons' own source files are. Nothing there is ever written.
 std::filesystem::path shipped_sources();
 
-/// The `warpscope analyze` command for a request, quoted for a POSIX shell.
-std::string command_line(const AnalysisRequest& request);
+/// The `warpscope analyze` command for a request, quoted for a POSIX shell. `capture` is where its capture is saved.
+std::string command_line(const AnalysisRequest& request, const std::filesystem::path& capture = {});
 
 }  // namespace warpscope::lessons

@@ -3,6 +3,7 @@
 #include <magic_enum/magic_enum.hpp>
 #include <sstream>
 
+#include "analysis/capture.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "lessons/formula.hpp"
@@ -65,6 +66,15 @@ void save_setup(const Setup& setup, const std::filesystem::path& file) {
                                     {"timeline", &setup.timeline}}) {
     if (!values->empty()) root.insert(key, table_from(*values));
   }
+  if (const ProgramSetup& program = setup.program; program != ProgramSetup()) {
+    root.insert("program",
+                toml::table{{"shown", program.shown}, {"arguments", program.arguments}, {"devices", program.devices}});
+  }
+  if (setup.capture) {
+    const std::filesystem::path beside = std::filesystem::path(file).replace_extension(capture_extension);
+    write_capture(*setup.capture, beside);
+    root.insert("capture", beside.filename().string());
+  }
   if (setup.source.as_written) root.insert("as_written", true);
   if (!setup.trace.empty()) root.insert("trace", portable(setup.trace));
   if (!setup.source.file.empty()) root.insert("source", portable(setup.source.file));
@@ -92,7 +102,8 @@ void save_setup(const Setup& setup, const std::filesystem::path& file) {
 Setup load_setup(const std::filesystem::path& file) {
   const toml::table root = read_toml(file);
   const std::filesystem::path folder = absolute(file).parent_path();
-  Setup setup = read_setup(root, folder, {"lesson", "edit", "source_copy"});
+  Setup setup = read_setup(root, folder, {"lesson", "edit", "source_copy", "capture"});
+  if (root.contains("capture")) setup.capture = read_capture(folder / text_of(root.get("capture")));
   setup.lesson = text_of(root.get("lesson"));
   for (const toml::node& node : array_of(root.get("edit"))) {
     const toml::table& edit = table_of(&node);

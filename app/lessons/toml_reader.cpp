@@ -103,9 +103,9 @@ double number_of(const toml::node* node, double otherwise) {
 
 Setup read_setup(const toml::table& root, const std::filesystem::path& folder,
                  std::vector<std::string_view> other_keys) {
-  other_keys.insert(other_keys.end(),
-                    {"version", "view", "source", "kernel", "as_written", "include_folders", "show", "color", "device",
-                     "trace", "launch", "locks", "arguments", "defines", "variables", "timeline", "selection"});
+  other_keys.insert(other_keys.end(), {"version", "view", "source", "kernel", "as_written", "include_folders", "show",
+                                       "color", "device", "trace", "launch", "locks", "arguments", "defines",
+                                       "variables", "timeline", "selection", "program"});
   allow_only(root, other_keys);
   Setup setup{.source = {.defines = values_of(root.get("defines")),
                          .kernel = text_of(root.get("kernel")),
@@ -129,7 +129,13 @@ Setup read_setup(const toml::table& root, const std::filesystem::path& folder,
     if (!setup.get(name)) refuse(*root.get("launch"), fmt::format("a launch has no '{}'", name));
     if (has_formula(value)) setup.locks.emplace(name, value);
   }
+  const toml::table& program = table_of(root.get("program"));
+  allow_only(program, {"shown", "arguments", "devices"});
+  if (root.contains("program") && !root.contains("source")) refuse(*root.get("program"), "a program needs a source");
+  setup.program = {number_of(program.get("shown"), root.contains("program")) != 0, text_of(program.get("arguments"))};
+  const std::string devices = text_of(program.get("devices"));
   try {
+    if (!devices.empty()) setup.set("program.devices", devices);
     if (root.contains("view")) setup.view = named<View>("view", text_of(root.get("view")));
     if (root.contains("color")) setup.coloring = named<Coloring>("colouring", text_of(root.get("color")));
   } catch (const InputError& error) {

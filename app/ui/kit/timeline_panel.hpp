@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -11,7 +12,18 @@
 #include "analyzer/request.hpp"
 #include "ui/kit/offscreen.hpp"
 
+namespace warpscope::timeline {
+struct Trace;
+}
+
 namespace warpscope::ui {
+
+/// What makes the kernels of a trace more than boxes. Each is given the index of an operation.
+struct LaunchLinks {
+  /// What a click would do, for the tooltip.
+  std::function<std::string(std::uint32_t)> invitation;
+  std::function<void(std::uint32_t)> open;
+};
 
 /// The Timeline view, as the rest of the window sees it. Every call comes from the window's thread and returns at
 /// once: reading, running and explaining happen on the panel's own worker.
@@ -29,6 +41,8 @@ class TimelinePanel {
   virtual Parameters parameters() const = 0;
   /// Shows a trace file instead.
   virtual void open_trace(const std::filesystem::path& file) = 0;
+  /// Shows what a program did instead.
+  virtual void show_recording(std::shared_ptr<const timeline::Trace> trace, LaunchLinks links) = 0;
   /// The kernel that the other views show, for an experiment that runs it. Called whenever it changes.
   virtual void offer_kernel(const SourceRequest& source, const LaunchRequest& launch) = 0;
 

@@ -5,6 +5,7 @@
 
 #include "base/paths.hpp"
 #include "lessons/formula.hpp"
+#include "ui/model/program_runner.hpp"
 #include "ui/model/recovery.hpp"
 
 namespace warpscope::ui {
@@ -210,6 +211,8 @@ std::optional<bool> Session::goal_reached() const {
     return std::nullopt;  // It needs a fact that this result lacks, such as writes while reads are on show.
   }
 }
+
+TimelinePanel& Session::timeline() const { return *timeline_; }
 
 void Session::toggle_pin() {
   pinned_ = pinned_ || !result_ ? std::nullopt : std::optional(Pinned{result_, setup.selection});

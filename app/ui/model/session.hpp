@@ -16,6 +16,8 @@
 
 namespace warpscope::ui {
 
+class ProgramRunner;
+
 struct SessionOptions {
   EngineOptions engine;
   /// Whether to read and write the user's settings and unsaved edits.
@@ -74,6 +76,11 @@ class Session {
   /// Nothing while there is no finished result to judge.
   std::optional<bool> goal_reached() const;
 
+  /// Whether the view is the Timeline and shows the program. The kernel is then left alone.
+  bool shows_program() const { return setup.view == View::timeline && setup.program.shown; }
+  /// Compiles the source as it stands, runs it and shows its timeline. No other call starts a user's host code afresh.
+  void run_program();
+
   /// The step that the current view shows.
   std::optional<std::uint32_t> focus() const;
   void select_step(std::uint32_t step);
@@ -107,11 +114,14 @@ class Session {
   Worker& worker() { return worker_; }
   Trials& sweep() { return sweep_; }
   Trials& paddings() { return paddings_; }
-  TimelinePanel& timeline() { return *timeline_; }
+  ProgramRunner& program() const { return *program_; }
+  /// The program's where that is shown, else that of the experiment or trace file.
+  TimelinePanel& timeline() const;
 
  private:
   bool submit_changes();
   void take(Outcome outcome);
+  void take_launch(std::shared_ptr<const Capture> capture);
   bool watch_files();
   void keep_edits();
 
@@ -124,6 +134,9 @@ class Session {
   Trials sweep_;
   Trials paddings_;
   std::unique_ptr<TimelinePanel> timeline_;
+  std::unique_ptr<ProgramRunner> program_;
+  /// Where a click on a launch leads.
+  View kernel_view_ = View::grid;
 
   std::optional<Job> submitted_;
   std::shared_ptr<const Result> result_;

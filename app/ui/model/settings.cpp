@@ -40,6 +40,8 @@ Settings load_settings() {
   read("column_width", settings.column_width, 200, 800);
   read("lower_share", settings.lower_share, 0.05, 0.9);
   read("source_share", settings.source_share, 0.1, 0.9);
+  read("program_lower_share", settings.program_lower_share, 0.05, 0.9);
+  read("program_source_share", settings.program_source_share, 0.1, 0.9);
   if (const toml::array* recent = root["recent_files"].as_array()) {
     for (std::size_t i = recent->size(); i-- > 0;) {
       if (const auto name = (*recent)[i].value<std::string>()) settings.add_recent(*name);
@@ -60,6 +62,8 @@ void save_settings(const Settings& settings) {
                       {"column_width", settings.column_width},
                       {"lower_share", settings.lower_share},
                       {"source_share", settings.source_share},
+                      {"program_lower_share", settings.program_lower_share},
+                      {"program_source_share", settings.program_source_share},
                       {"recent_files", recent}}
        << '\n';
   std::error_code reported_below;

@@ -18,6 +18,9 @@ struct Settings {
   /// The shares of the height that the lower panels take, and of their width that the source takes.
   float lower_share = 0.34F;
   float source_share = 0.62F;
+  /// The same while a program is on show, whose output needs more room and whose timeline less.
+  float program_lower_share = 0.48F;
+  float program_source_share = 0.5F;
   /// Newest first.
   std::vector<std::filesystem::path> recent_files;
 

@@ -17,6 +17,8 @@ struct Start {
   lessons::Opening opening;
   /// Run first, and pinned beside the opening.
   std::optional<lessons::Setup> pinned;
+  /// Presses Run.
+  bool runs_program = false;
   /// For the list of recent files.
   std::filesystem::path file;
   /// These override the user's settings.

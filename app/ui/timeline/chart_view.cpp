@@ -1,5 +1,7 @@
 #include "ui/timeline/chart_view.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -21,6 +23,15 @@ std::optional<Item> item_at(const Drawing& drawing, ImVec2 pointer) {
               {pointer.x, pointer.y}))
         return box.item;
   return std::nullopt;
+}
+
+bool takes_keys() {
+  return !ImGui::GetIO().WantTextInput && !ImGui::GetIO().KeyCtrl && !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
+}
+
+bool is_launch(const Scene& scene, const std::optional<Item>& item) {
+  return item && item->sheet == 0 && item->kind == ItemKind::operation &&
+         scene.sheets[0]->trace.work_of(item->index).kind == OperationKind::kernel;
 }
 
 }  // namespace
@@ -85,7 +96,6 @@ void ChartView::follow_pointer(Scene& scene) {
 
 void ChartView::follow_keys(Scene& scene, bool hovered) {
   const ImGuiIO& io = ImGui::GetIO();
-  if (io.WantTextInput || io.KeyCtrl || ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
   const auto axis = [](ImGuiKey up, ImGuiKey down) {
     return int{ImGui::IsKeyPressed(up)} - int{ImGui::IsKeyPressed(down)};
   };
@@ -133,7 +143,7 @@ void ChartView::draw_range(const Scene& scene) const {
   draw_text(at, length, ink_on(colors().accent), {0.5F, 0.5F});
 }
 
-void ChartView::draw(Scene& scene, ImVec2 size) {
+void ChartView::draw(Scene& scene, ImVec2 size, const LaunchLinks& links) {
   const ImVec2 at = ImGui::GetCursorScreenPos();
   size = {std::max(size.x, 1.F), std::max(size.y, 1.F)};
   const bool released = ImGui::InvisibleButton(
@@ -141,7 +151,8 @@ void ChartView::draw(Scene& scene, ImVec2 size) {
       ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonRight | ImGuiButtonFlags_MouseButtonMiddle);
   const bool hovered = ImGui::IsItemHovered();
   follow_pointer(scene);
-  follow_keys(scene, hovered);
+  const bool takes_enter = takes_keys() && ImGui::IsKeyPressed(ImGuiKey_Enter, false);
+  if (takes_keys()) follow_keys(scene, hovered);
 
   Drawing drawing;
   chart_ = draw_chart(drawing, scene, drawing_style(), {at.x, at.y, at.x + size.x, at.y + size.y});
@@ -151,21 +162,33 @@ void ChartView::draw(Scene& scene, ImVec2 size) {
   if (range_) draw_range(scene);
 
   const ImGuiIO& io = ImGui::GetIO();
+  if (links.open) {
+    for (const auto& [area, fill, hatch, outline, item] : drawing.boxes) {
+      if (is_launch(scene, item))
+        Gui::current().mark(fmt::format("operation/{}", item->index),
+                            {{area.left, area.top}, {area.right, area.bottom}});
+    }
+    if (takes_enter && is_launch(scene, scene.selection)) links.open(scene.selection->index);
+  }
   if (!hovered || ImGui::IsItemActive() || !plot.contains({io.MousePos.x, io.MousePos.y})) return;
   ImGui::GetWindowDrawList()->AddLine({io.MousePos.x, plot.top}, {io.MousePos.x, plot.bottom},
                                       with_alpha(colors().text, 0.45F));
   const std::optional<Item> item = item_at(drawing, io.MousePos);
+  const bool is_link = links.open && is_launch(scene, item);
+  if (is_link) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
   if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Left) &&
       io.MouseDragMaxDistanceSqr[ImGuiMouseButton_Left] < io.MouseDragThreshold * io.MouseDragThreshold) {
     range_.reset();
     scene.selection = item;
     if (item) scene.selection->count = 1;
+    if (is_link) links.open(item->index);
   }
   if (item && ImGui::BeginTooltip()) {
     {
       const ScopedFont font(Face::regular, 14);
       ImGui::PushTextWrapPos(px(460));
       draw_item_facts(scene, *item, 400);
+      if (is_link) text(links.invitation(item->index), Tone::accent);
       ImGui::PopTextWrapPos();
     }
     ImGui::EndTooltip();

@@ -5,13 +5,14 @@
 #include <optional>
 
 #include "timeline/figure/chart.hpp"
+#include "ui/kit/timeline_panel.hpp"
 
 namespace warpscope::ui {
 
 /// The live chart: it paints a scene, and changes the scene as the pointer and the keys say.
 class ChartView {
  public:
-  void draw(timeline::Scene& scene, ImVec2 size);
+  void draw(timeline::Scene& scene, ImVec2 size, const LaunchLinks& links);
 
   /// The stretch that the user has dragged over.
   const std::optional<timeline::Window>& range() const { return range_; }

@@ -82,6 +82,21 @@ void draw_totals(const Sheet& sheet) {
   fact("Copies in, out", fmt::format("{}, {}", time_text(usage.copy_in_ns), time_text(usage.copy_out_ns)));
 }
 
+void draw_facts(const Scene& scene, const std::optional<Window>& range) {
+  if (range) {
+    section("Measured range");
+    fact("From", format_time(range->from_ns));
+    fact("To", format_time(range->to_ns));
+    fact("Length", format_time(range->length_ns()));
+  } else if (scene.selection) {
+    ImGui::PushTextWrapPos(0);
+    draw_item_facts(scene, *scene.selection, 4000);
+    ImGui::PopTextWrapPos();
+  } else {
+    draw_totals(*scene.sheets.front());
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> draw_longest_names(const Sheet& sheet) {
@@ -108,23 +123,17 @@ std::optional<std::string> draw_longest_names(const Sheet& sheet) {
 
 void draw_timeline_details(Scene& scene, const std::optional<Window>& range) {
   const ScopedFont font(Face::regular, 14);
+  if (ImGui::GetContentRegionAvail().x < px(640)) {
+    const bool facts_first = range || scene.selection;
+    if (facts_first) draw_facts(scene, range);
+    draw_causes(scene);
+    if (!facts_first) draw_facts(scene, range);
+    return;
+  }
   if (ImGui::BeginChild("causes", {ImGui::GetContentRegionAvail().x * 0.63F, 0})) draw_causes(scene);
   ImGui::EndChild();
   ImGui::SameLine(0, px(18));
-  if (ImGui::BeginChild("facts")) {
-    if (range) {
-      section("Measured range");
-      fact("From", format_time(range->from_ns));
-      fact("To", format_time(range->to_ns));
-      fact("Length", format_time(range->length_ns()));
-    } else if (scene.selection) {
-      ImGui::PushTextWrapPos(0);
-      draw_item_facts(scene, *scene.selection, 4000);
-      ImGui::PopTextWrapPos();
-    } else {
-      draw_totals(*scene.sheets.front());
-    }
-  }
+  if (ImGui::BeginChild("facts")) draw_facts(scene, range);
   ImGui::EndChild();
 }
 

@@ -103,6 +103,11 @@ class Panel final : public TimelinePanel {
     start_over({.file = file, .run = subject_.run, .attempt = subject_.attempt + 1});
   }
 
+  void show_recording(std::shared_ptr<const Trace> trace, LaunchLinks links) override {
+    start_over({.attempt = subject_.attempt + 1, .recorded = std::move(trace)});
+    links_ = std::move(links);
+  }
+
   void offer_kernel(const SourceRequest& source, const LaunchRequest& launch) override {
     offered_ = {source, launch};
     subject_.attempt += runs_open_kernel();
@@ -141,12 +146,16 @@ class Panel final : public TimelinePanel {
     for (const auto& [kind, name] : magic_enum::enum_entries<Reason>())
       if (const Cause* cause = sheet().find_cause(kind); kind < Reason::unexplained)
         numbers[fmt::format("{}_ms", name)] = cause != nullptr ? ms(cause->cost_ns) : 0;
-    if (subject_.file.empty()) add_experiment_facts(subject_.run.experiment, sheet().trace, numbers);
+    if (subject_.is_experiment()) add_experiment_facts(subject_.run.experiment, sheet().trace, numbers);
     return numbers;
   }
 
   void draw_controls() override {
-    subject_.file.empty() ? draw_experiment_controls() : draw_file_controls();
+    if (subject_.is_experiment()) {
+      draw_experiment_controls();
+    } else {
+      subject_.recorded ? draw_save_button() : draw_file_controls();
+    }
     if (!message_.empty()) paragraph(message_, Tone::muted);
   }
 
@@ -154,7 +163,7 @@ class Panel final : public TimelinePanel {
     record_frames();
     if (scene_.sheets.empty()) {
       if (error_ && !busy()) return empty_state("There is no timeline to show", *error_);
-      return empty_state(subject_.file.empty() ? "Running the experiment…" : "Reading the trace…",
+      return empty_state(subject_.is_experiment() ? "Running the experiment…" : "Reading the trace…",
                          subject_.file.filename().string());
     }
     const Explanation& explanation = sheet().explanation;
@@ -170,7 +179,7 @@ class Panel final : public TimelinePanel {
       const Swatch swatch = look.outline != 0 ? Swatch::outlined : look.hatch != 0 ? Swatch::hatched : Swatch::filled;
       entries.push_back({label, swatch == Swatch::filled ? look.fill : look.outline | look.hatch, swatch});
     }
-    chart_.draw(scene_, ImGui::GetContentRegionAvail() - ImVec2(0, legend_height(entries)));
+    chart_.draw(scene_, ImGui::GetContentRegionAvail() - ImVec2(0, legend_height(entries)), links_);
     legend(entries);
   }
 
@@ -186,7 +195,7 @@ class Panel final : public TimelinePanel {
  private:
   const Sheet& sheet() const { return *scene_.sheets.front(); }
   bool runs_open_kernel() const {
-    return subject_.file.empty() && subject_.run.experiment.work == Experiment::Kernel::open_kernel;
+    return subject_.is_experiment() && subject_.run.experiment.work == Experiment::Kernel::open_kernel;
   }
 
   TimelineJob wanted() const {
@@ -199,6 +208,7 @@ class Panel final : public TimelinePanel {
     subject_ = std::move(subject);
     scene_ = {.grouping = scene_.grouping};
     chart_ = {};
+    links_ = {};
     search_.clear();
     error_.reset();
   }
@@ -278,6 +288,10 @@ class Panel final : public TimelinePanel {
     if (!scene_.sheets.empty() && sheet().trace.source == Source::measured)
       toggle("Show the prediction below", with_prediction_);
     draw_recording_switch();
+    draw_save_button();
+  }
+
+  void draw_save_button() {
     if (scene_.sheets.empty() || !button("Save trace")) return;
     try_to([&] {
       const std::filesystem::path file = render::unused_path(output_folder_, "timeline", "json");
@@ -346,6 +360,7 @@ class Panel final : public TimelinePanel {
   std::vector<const Parameter*> featured_;
   Scene scene_;
   ChartView chart_;
+  LaunchLinks links_;
   std::string search_;
 
   std::filesystem::path output_folder_ = ".";

@@ -14,13 +14,15 @@ std::vector<std::shared_ptr<const Sheet>> TimelineMaker::make(const TimelineJob&
     if (job.subject.attempt != subject_.attempt) laboratory_.forget_kernel();
     sheet_.reset();
     subject_ = job.subject;
-    sheet_ =
-        make_sheet(subject_.file.empty() ? laboratory_.run(subject_.run, stop) : read_trace(subject_.file, stop), stop);
+    sheet_ = make_sheet(subject_.recorded       ? *subject_.recorded
+                        : subject_.file.empty() ? laboratory_.run(subject_.run, stop)
+                                                : read_trace(subject_.file, stop),
+                        stop);
   }
   const Trace& trace = sheet_->trace;
   if (const Cause* cause = sheet_->find_cause(job.cause))
     return {sheet_, make_sheet(what_if(trace, sheet_->explanation, *cause, stop), stop)};
-  if (job.with_prediction && job.subject.file.empty() && trace.source == Source::measured)
+  if (job.with_prediction && job.subject.is_experiment() && trace.source == Source::measured)
     return {sheet_, make_sheet(laboratory_.predict_last(), stop)};
   return {sheet_};
 }

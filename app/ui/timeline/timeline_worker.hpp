@@ -15,13 +15,15 @@
 
 namespace warpscope::ui {
 
-/// Where a timeline comes from: a file, else the experiment.
+/// Where a timeline comes from: a program's run, else a file, else the experiment.
 struct TimelineSubject {
   std::filesystem::path file;
   record::ExperimentRequest run;
   /// Raised to read or run the same thing again, and when the open kernel may have changed on disk.
   int attempt = 0;
+  std::shared_ptr<const timeline::Trace> recorded;
 
+  bool is_experiment() const { return file.empty() && !recorded; }
   friend bool operator==(const TimelineSubject&, const TimelineSubject&) = default;
 };
 
