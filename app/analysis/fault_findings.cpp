@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cstring>
 #include <map>
 
 #include "analysis/recording.hpp"
@@ -144,6 +145,18 @@ class Reporter {
     return target;
   }
 
+  /// "argument_2", where the second argument points into it.
+  std::string name_of(const LiveArray& array) const {
+    const std::vector<ptx::Parameter>& parameters = inputs_.program.kernel.parameters;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      std::uint64_t value = 0;
+      if (parameters[i].bytes == sizeof value)
+        std::memcpy(&value, &inputs_.launch.parameters[parameters[i].offset], sizeof value);
+      if (value == array.address) return fmt::format("argument_{}", i + 1);
+    }
+    return "allocation";
+  }
+
   std::optional<Target> target() const {
     const ptx::Kernel& kernel = inputs_.program.kernel;
     const auto narrow = static_cast<std::uint32_t>(fault_.address);
@@ -166,6 +179,9 @@ class Reporter {
     if (region == ptx::parameter_region) return Target{"the parameters' bytes", offset, kernel.parameter_bytes};
     if (const std::uint64_t i = region - ptx::first_variable_region; i < kernel.variables.size())
       return declared(kernel.variables[i].name, offset, kernel.variables[i].bytes);
+    if (const LiveArray* array = live_array_for(inputs_.live_arrays, fault_.address))
+      return Target{name_of(*array), static_cast<std::int64_t>(fault_.address - array->address), array->bytes.size(),
+                    std::max(size_of(instruction_.type()), 1U)};
     if (region - ptx::first_buffer_region >= inputs_.launch.buffers.size()) return std::nullopt;
     const Buffer& buffer = inputs_.launch.buffers[region - ptx::first_buffer_region];
     return Target{

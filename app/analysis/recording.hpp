@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/engine.hpp"
+#include "analysis/live_memory.hpp"
 #include "analysis/probe_plan.hpp"
 #include "analysis/rules/records.hpp"
 
@@ -44,6 +45,8 @@ struct RunInputs {
   const ProbePlan& plan;
   const Launch& launch;
   const RunOptions& options;
+  /// In a whole program, its memory, which takes the place of Launch::buffers.
+  std::span<const LiveArray> live_arrays;
 
   std::uint64_t warps() const { return launch.grid.count() * launch.warps_per_block(); }
   /// A power of two.

@@ -37,7 +37,10 @@ Place place_of(const Context& context, Address<route> address, unsigned lane) {
   const Run& run = context.worker->run;
   if constexpr (route == Route::global) {
     const u64 region = ptx::region_of(address);
-    return region < run.regions.size() ? Place{run.regions[region], address - ptx::region_base(region)} : Place{};
+    if (region < run.regions.size() && !run.regions[region].empty())
+      return {run.regions[region], address - ptx::region_base(region)};
+    const LiveArray* array = live_array_for(run.inputs.live_arrays, address);
+    return array != nullptr ? Place{array->bytes, address - array->address} : Place{};
   } else if constexpr (route == Route::shared) {
     if (ptx::shared_array_of(address) >= run.shared_ranges.size()) return {};
     const SharedRange range = run.shared_ranges[ptx::shared_array_of(address)];
@@ -209,7 +212,8 @@ void watch_shared(Context& context, const Op& op, u32 mask, const Lanes<u32>& ad
 void watch_global(Context& context, Site site, u32 mask, const Lanes<u64>& addresses, bool is_one_array) {
   Worker& worker = *context.worker;
   const bool writes = site.kind() != AccessKind::load;
-  const auto region = [&](unsigned lane) { return ptx::region_of(addresses[lane]); };
+  // A live array may lie outside all regions.
+  const auto region = [&](unsigned lane) { return ptx::region_of(addresses[lane]) % ptx::region_count; };
   if (writes && is_one_array)
     worker.bytes_written[region(rules::first_lane(mask))] += rules::count_lanes(mask) * site.bytes();
   if (writes && !is_one_array)

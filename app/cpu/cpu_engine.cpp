@@ -68,14 +68,19 @@ void merge(Recording& recording, const Worker& worker) {
 
 class CpuEngine : public Engine {
  public:
+  explicit CpuEngine(const std::vector<LiveArray>* live_arrays) : live_arrays_(live_arrays) {}
+
   Profile run(const std::shared_ptr<const Program>& program, const Launch& launch, const RunOptions& options,
               std::stop_token stop) override {
-    if (!kernel_ || kernel_->program != program) kernel_ = std::make_unique<DecodedKernel>(program);
-    restore_memory(initial_regions(program->kernel, launch));
+    const DecodedKernel& kernel = decoded(program);
+    std::vector<InitialRegion> initial = initial_regions(program->kernel, launch);
+    if (live_arrays_ != nullptr)
+      std::erase_if(initial, [](const InitialRegion& given) { return given.region >= ptx::first_variable_region; });
+    restore_memory(initial);
 
     const auto started = std::chrono::steady_clock::now();
-    const RunInputs inputs{*program, kernel_->plan, launch, options};
-    Run run{.kernel = *kernel_,
+    const RunInputs inputs{*program, kernel.plan, launch, options, live_arrays()};
+    Run run{.kernel = kernel,
             .inputs = inputs,
             .regions = regions_,
             .shared_ranges = shared_ranges(program->kernel, launch)};
@@ -107,8 +112,20 @@ class CpuEngine : public Engine {
     bool is_pristine = false;
   };
 
+  std::span<const LiveArray> live_arrays() const {
+    return live_arrays_ != nullptr ? std::span(*live_arrays_) : std::span<const LiveArray>();
+  }
+
+  const DecodedKernel& decoded(const std::shared_ptr<const Program>& program) {
+    std::erase_if(kernels_, [](const DecodedKernel& kernel) { return kernel.program.use_count() == 1; });
+    const auto known = std::ranges::find(kernels_, program, &DecodedKernel::program);
+    return known != kernels_.end() ? *known : kernels_.emplace_back(program);
+  }
+
   void restore_memory(const std::vector<InitialRegion>& initial) {
     std::ranges::fill(regions_, std::span<std::byte>());
+    for (const LiveArray& array : live_arrays())
+      if (array.has_region()) regions_[ptx::region_of(array.address)] = array.bytes;
     std::erase_if(copies_, [&](const auto& copy) {
       return std::ranges::count(initial, copy.first, &InitialRegion::region) == 0;
     });
@@ -178,15 +195,18 @@ class CpuEngine : public Engine {
   }
 
   std::size_t copy_out(u64 address, std::span<std::byte> out) const {
-    if (ptx::region_of(address) >= regions_.size()) return 0;
-    const std::span<const std::byte> region = regions_[ptx::region_of(address)];
-    const u64 offset = address - ptx::region_base(ptx::region_of(address));
+    const u64 number = ptx::region_of(address) < regions_.size() ? ptx::region_of(address) : 0;
+    const LiveArray* array = live_array_for(live_arrays(), address);
+    const std::span<const std::byte> region = array != nullptr ? array->bytes : regions_[number];
+    const u64 offset = address - (array != nullptr ? array->address : ptx::region_base(number));
     const std::size_t count = offset < region.size() ? std::min(out.size(), region.size() - offset) : 0;
     if (count > 0) std::memcpy(out.data(), &region[offset], count);
     return count;
   }
 
-  std::unique_ptr<DecodedKernel> kernel_;
+  const std::vector<LiveArray>* live_arrays_;
+  /// Those whose programs somebody still holds.
+  std::list<DecodedKernel> kernels_;
   std::map<u32, Copy> copies_;
   std::vector<std::span<std::byte>> regions_{ptx::region_count};
   std::vector<u32> marks_;
@@ -197,6 +217,10 @@ class CpuEngine : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_engine() { return std::make_unique<CpuEngine>(); }
+std::unique_ptr<Engine> make_engine() { return std::make_unique<CpuEngine>(nullptr); }
+
+std::unique_ptr<Engine> make_live_engine(const std::vector<LiveArray>& arrays) {
+  return std::make_unique<CpuEngine>(&arrays);
+}
 
 }  // namespace warpscope::cpu

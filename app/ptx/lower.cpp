@@ -8,6 +8,7 @@
 #include "ptx/builtins.hpp"
 #include "ptx/expand.hpp"
 #include "ptx/kernel.hpp"
+#include "ptx/link.hpp"
 #include "ptx/order_blocks.hpp"
 #include "ptx/spin_loops.hpp"
 #include "ptx/symbols.hpp"
@@ -59,8 +60,9 @@ struct SharedCopy {
 
 class Lowering {
  public:
-  Lowering(const File& file, const Function& entry, const std::set<std::uint32_t>& user_files, Kernel& kernel)
-      : kernel_(kernel), user_files_(user_files), symbols_(file, entry, kernel), out_(kernel) {
+  Lowering(const File& file, const Function& entry, const std::set<std::uint32_t>& user_files, Kernel& kernel,
+           bool is_linked)
+      : kernel_(kernel), user_files_(user_files), symbols_(file, entry, kernel, is_linked), out_(kernel) {
     Instance root{.function = entry, .caller = entry.location};
     for (const Function& function : file.functions) {
       if (!symbols_.reaches(function) || !symbols_.is_recursive(function)) continue;
@@ -338,9 +340,7 @@ void check_fixed_accesses(Kernel& kernel) {
   }
 }
 
-}  // namespace
-
-Kernel lower(const File& file, std::string_view symbol, const std::set<std::uint32_t>& user_files) {
+Kernel lower(const File& file, std::string_view symbol, const std::set<std::uint32_t>& user_files, bool is_linked) {
   const auto entry = std::ranges::find(file.functions, symbol, &Function::name);
   if (entry == file.functions.end() || !entry->is_kernel || !entry->is_defined)
     throw InputError("the PTX defines no kernel {}", symbol);
@@ -348,11 +348,21 @@ Kernel lower(const File& file, std::string_view symbol, const std::set<std::uint
                 .ptx_version = file.version,
                 .max_threads = entry->max_threads,
                 .required_block = entry->required_block};
-  const Lowering lowering(file, *entry, user_files, kernel);
+  const Lowering lowering(file, *entry, user_files, kernel, is_linked);
   check_fixed_accesses(kernel);
   mark_spin_loops(kernel);
   kernel.local_bytes = static_cast<std::uint32_t>(align_up(kernel.local_bytes, 16));
   return kernel;
+}
+
+}  // namespace
+
+Kernel lower(const File& file, std::string_view symbol, const std::set<std::uint32_t>& user_files) {
+  return lower(file, symbol, user_files, false);
+}
+
+Kernel lower_linked(const File& file, std::string_view symbol, const std::set<std::uint32_t>& user_files) {
+  return lower(file, symbol, user_files, true);
 }
 
 }  // namespace warpscope::ptx

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "ptx/address_space.hpp"
+#include "ptx/link.hpp"
 
 namespace warpscope::ptx {
 namespace {
@@ -31,11 +32,19 @@ Call call_of(const Instruction& instruction) {
   return {.results = list(), .target = operand != end ? *operand++ : Operand{}, .arguments = list()};
 }
 
-Symbols::Symbols(const File& file, const Function& entry, Kernel& kernel) {
+std::vector<Variable> linked_variables(const File& file) {
+  Kernel kernel;
+  const Symbols symbols(file, Function(), kernel, true);
+  return std::move(kernel.variables);
+}
+
+Symbols::Symbols(const File& file, const Function& entry, Kernel& kernel, bool is_linked)
+    : first_function_(file.functions.data()) {
   for (const Function& function : file.functions) functions_[function.name] = &function;
   for (const Variable& variable : file.variables) file_variables_[variable.name] = &variable;
 
   reached_functions_.push_back(&entry);
+  if (is_linked) reach_whole_file(file);
   for (std::size_t functions = 0, variables = 0;
        functions < reached_functions_.size() || variables < reached_variables_.size();) {
     if (functions < reached_functions_.size())
@@ -43,11 +52,32 @@ Symbols::Symbols(const File& file, const Function& entry, Kernel& kernel) {
     else
       for (const Relocation& relocation : reached_variables_[variables++]->relocations)
         reach(nullptr, relocation.symbol, false);
+    if (calls_through_pointer_)
+      for (const Function* target : address_taken_)
+        if (!target->is_kernel) add_once(reached_functions_, target);
   }
 
   lay_out_parameters(entry, kernel);
   lay_out_shared(kernel);
   lay_out_globals(kernel);
+}
+
+/// Another kernel may have left a pointer to any of these in memory.
+void Symbols::reach_whole_file(const File& file) {
+  const auto add_globals = [&](const std::vector<Variable>& variables) {
+    for (const Variable& variable : variables)
+      if ((variable.space == Space::global || variable.space == Space::constant) && !variable.is_extern)
+        reached_variables_.push_back(&variable);
+  };
+  add_globals(file.variables);
+  for (const Function& scope : file.functions) {
+    add_globals(scope.variables);
+    for (const Instruction& instruction : scope.code)
+      for (const Operand& operand : instruction.operands)
+        if (operand.kind == Operand::Kind::symbol && instruction.opcode != Opcode::call &&
+            function(operand.name) != nullptr)
+          add_once(address_taken_, function(operand.name));
+  }
 }
 
 void Symbols::reach(const Function& function) {
@@ -58,6 +88,8 @@ void Symbols::reach(const Function& function) {
     if (variable.space == Space::shared) reach(&function, variable.name, false);  // In the order of declaration.
   }
   for (const Instruction& instruction : function.code) {
+    calls_through_pointer_ |=
+        instruction.opcode == Opcode::call && call_of(instruction).target.kind != Operand::Kind::symbol;
     for (const Operand& operand : instruction.operands) {
       if (operand.kind == Operand::Kind::symbol) reach(&function, operand.name, instruction.opcode == Opcode::call);
       for (const Operand& part : operand.parts)
@@ -70,7 +102,7 @@ void Symbols::reach(const Function* scope, const std::string& name, bool is_call
   if (const Variable* found = variable(scope, name)) {
     if (found->space != Space::param && found->space != Space::local) add_once(reached_variables_, found);
   } else if (const Function* target = function(name)) {
-    if (!target->is_kernel) add_once(reached_functions_, target);
+    if (is_called && !target->is_kernel) add_once(reached_functions_, target);
     if (!is_called) add_once(address_taken_, target);
   }
 }
@@ -89,9 +121,9 @@ const Function* Symbols::function(const std::string& name) const {
 
 std::optional<Place> Symbols::find(const Function& scope, const std::string& name) const {
   if (const auto placed = places_.find(variable(&scope, name)); placed != places_.end()) return placed->second;
-  const auto taken = std::ranges::find(address_taken_, function(name));
-  if (taken == address_taken_.end()) return std::nullopt;
-  return Place{Space::global, first_function_address + 16 * (taken - address_taken_.begin())};
+  const Function* named = function(name);
+  if (named == nullptr) return std::nullopt;
+  return Place{Space::global, first_function_address + 16 * (named - first_function_)};
 }
 
 void Symbols::lay_out_parameters(const Function& entry, Kernel& kernel) {

@@ -23,7 +23,8 @@ constexpr std::uint64_t align_up(std::uint64_t value, std::uint64_t alignment) {
 /// Gives addresses to the variables and functions that one kernel can reach, and lists them in the Kernel.
 class Symbols {
  public:
-  Symbols(const File& file, const Function& entry, Kernel& kernel);
+  /// `is_linked` is for ptx::lower_linked.
+  Symbols(const File& file, const Function& entry, Kernel& kernel, bool is_linked);
 
   /// For the kernel's parameters, functions, and shared, global and constant variables.
   std::optional<Place> find(const Function& scope, const std::string& name) const;
@@ -35,6 +36,7 @@ class Symbols {
   bool reaches(const Function& function) const { return inner_variables_.contains(&function); }
 
  private:
+  void reach_whole_file(const File& file);
   void reach(const Function& function);
   void reach(const Function* scope, const std::string& name, bool is_called);
   const Variable* variable(const Function* scope, const std::string& name) const;
@@ -42,12 +44,14 @@ class Symbols {
   void lay_out_shared(Kernel& kernel);
   void lay_out_globals(Kernel& kernel);
 
+  const Function* first_function_;
   std::unordered_map<std::string, const Function*> functions_;
   std::unordered_map<std::string, const Variable*> file_variables_;
   std::unordered_map<const Function*, std::unordered_map<std::string, const Variable*>> inner_variables_;
   std::vector<const Function*> reached_functions_;
   std::vector<const Variable*> reached_variables_;
   std::vector<const Function*> address_taken_;
+  bool calls_through_pointer_ = false;
   std::unordered_map<const Variable*, Place> places_;
   mutable std::unordered_map<const Function*, bool> recursive_;
 };

@@ -25,15 +25,20 @@ struct TextureHandle {
   std::uint32_t width = 1;
   std::uint32_t height = 1;
   std::uint32_t depth = 1;
+  /// Along x.
   AddressMode address_mode = AddressMode::clamp;
   bool is_linear = false;
   bool is_normalized = false;
+  /// Along y and z.
+  AddressMode address_mode_down = address_mode;
 
   constexpr std::uint64_t bits() const {
     std::uint64_t packed = 0;
     const auto put = [&](auto value, unsigned count) { packed = packed << count | static_cast<std::uint64_t>(value); };
-    put(is_normalized, 1), put(is_linear, 1), put(address_mode, 2), put(depth - 1, 12), put(height - 1, 15);
-    put(width - 1, 16), put(channels - 1, 2), put(format, 5), put(buffer + 1, 10);
+    std::uint32_t code = 0;
+    while (code < 7 && format_of(code) != format) ++code;
+    put(address_mode_down, 2), put(is_normalized, 1), put(is_linear, 1), put(address_mode, 2), put(depth - 1, 12);
+    put(height - 1, 15), put(width - 1, 16), put(channels - 1, 2), put(code, 3), put(buffer + 1, 10);
     return packed;
   }
 
@@ -44,8 +49,24 @@ struct TextureHandle {
       packed >>= count;
       return value;
     };
-    return {take(10) - 1, static_cast<Type>(take(5)),        take(2) + 1,  take(16) + 1, take(15) + 1,
-            take(12) + 1, static_cast<AddressMode>(take(2)), take(1) != 0, take(1) != 0};
+    return {take(10) - 1,
+            format_of(take(3)),
+            take(2) + 1,
+            take(16) + 1,
+            take(15) + 1,
+            take(12) + 1,
+            static_cast<AddressMode>(take(2)),
+            take(1) != 0,
+            take(1) != 0,
+            static_cast<AddressMode>(take(2))};
+  }
+
+  static constexpr Type format_of(std::uint32_t code) {
+    constexpr auto in_byte = [](Type type, unsigned byte) { return static_cast<std::uint64_t>(type) << 8 * byte; };
+    constexpr std::uint64_t formats = in_byte(Type::u8, 0) | in_byte(Type::s8, 1) | in_byte(Type::u16, 2) |
+                                      in_byte(Type::s16, 3) | in_byte(Type::u32, 4) | in_byte(Type::s32, 5) |
+                                      in_byte(Type::f16, 6) | in_byte(Type::f32, 7);
+    return static_cast<Type>(formats >> 8 * code & 0xff);
   }
 };
 

@@ -10,6 +10,7 @@ namespace warpscope::timeline {
 namespace {
 
 const char* call_name(const Step& step) {
+  if (!step.call.empty()) return step.call.c_str();
   switch (step.action) {
     case Action::blocking_copy: return "cudaMemcpy";
     case Action::record_event: return "cudaEventRecord";

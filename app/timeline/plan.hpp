@@ -37,6 +37,9 @@ struct Step {
   /// Where a copy starts in the plan's host and device buffers.
   std::uint64_t offset = 0;
   bool is_user_kernel = false;
+  /// For a step that a program took: the call that it made, and whether the step is a node of a graph.
+  std::string call;
+  bool in_graph = false;
 
   bool is_operation() const { return action == Action::issue || action == Action::blocking_copy; }
 };

@@ -74,9 +74,9 @@ Outline play(const Plan& plan, const TimingProfile& profile) {
     if (index >= captured)
       schedule.call_costs[result.call_of_step[index]] = {
           static_cast<float>(std::exchange(host_work_ns[step.thread], 0)),
-          static_cast<float>(call_us(step.action, profile) * 1e3)};
+          static_cast<float>(step.in_graph ? 0 : call_us(step.action, profile) * 1e3)};
     if (const std::uint32_t operation = result.operation_of_step[index]; operation != none)
-      schedule.operation_costs[operation] = operation_cost(step, index < captured, profile);
+      schedule.operation_costs[operation] = operation_cost(step, index < captured || step.in_graph, profile);
   }
   if (result.graph_launch != none) schedule.call_costs[result.graph_launch].own_ns = profile.graph_launch_us * 1e3;
 

@@ -64,6 +64,7 @@ extern "C" __device__ __noinline__ std::uint32_t sample_texture(std::uint64_t ha
   if (is_fetch != 0 && axes == 1) texture.address_mode = AddressMode::border;
   const auto axis = [&](std::uint32_t number, std::uint32_t bits, int count) {
     if (number >= axes) return Between{};
+    if (number > 0) texture.address_mode = texture.address_mode_down;
     return is_fetch != 0 ? Between{addressed(texture, static_cast<int>(bits), count)}
                          : locate(texture, __uint_as_float(bits), count, filters);
   };
