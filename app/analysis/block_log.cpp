@@ -41,7 +41,7 @@ struct WarpReader {
     for (std::uint32_t at = kernel.blocks[entry.id].begin; at < kernel.blocks[entry.id].end; ++at) {
       const ptx::Instruction& instruction = kernel.code[at];
       const bool has_access = !events.empty() && events.front().is_access != 0 && events.front().id == at;
-      const bool lost_access = events.empty() && log.truncated && !instruction.accesses.empty();
+      const bool lost_access = events.empty() && log.truncated && instruction.access;
       if (steps_left == 0 || lost_access) {
         log.truncated = true;
         events = {};
@@ -52,7 +52,7 @@ struct WarpReader {
         log.steps.push_back(
             {at, entry.mask, has_access ? static_cast<std::uint32_t>(log.accesses.size()) : Step::no_access, warp});
         if (has_access)
-          log.accesses.push_back(logged_access(instruction.accesses[0], events.front().mask, accesses.front()));
+          log.accesses.push_back(logged_access(*instruction.access, events.front().mask, accesses.front()));
       }
       if (!has_access) continue;
       events = events.subspan(1);

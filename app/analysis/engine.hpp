@@ -51,10 +51,14 @@ struct RunOptions {
   std::uint64_t step_limit = std::uint64_t{1} << 26;
   /// Set from 0 to 1 as blocks finish.
   std::atomic<float>* progress = nullptr;
+
+  /// Set for a grid that the device launched. It starts from memory and the picture as the last run left them, and
+  /// this is its entry in Canvas::Planes::writers: that of the thread of the first grid from which it descends.
+  std::optional<std::uint32_t> ancestor;
 };
 
-/// Runs launches, one at a time. Every run starts from the launch's pristine buffers, and no kernel can harm the
-/// process or a later run.
+/// Runs launches, one at a time. Every run without an ancestor starts from the launch's pristine buffers, and no kernel
+/// can harm the process or a later run.
 class Engine {
  public:
   virtual ~Engine() = default;
@@ -65,6 +69,9 @@ class Engine {
 
   /// Part of a buffer as the last run left it.
   virtual void read(std::uint32_t buffer, std::uint64_t offset, std::span<std::byte> out) = 0;
+
+  /// A grid that can launch others, or has an ancestor, keeps its picture for the next. This hands it over.
+  virtual void present(Canvas& /*canvas*/) {}
 };
 
 }  // namespace warpscope

@@ -122,7 +122,7 @@ class Reporter {
  private:
   std::uint64_t block() const { return ~fault_.rank >> 10; }
   std::uint32_t thread() const { return ~fault_.rank & 1023; }
-  const ptx::Access& access() const { return instruction_.accesses.front(); }
+  const ptx::Access& access() const { return *instruction_.access; }
 
   std::string who() const {
     return fmt::format("Thread {} of block {}", coordinates(inputs_.launch.block, thread()),

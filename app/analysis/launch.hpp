@@ -61,6 +61,8 @@ struct Launch {
   Bytes parameters;
   std::vector<Buffer> buffers;
   std::vector<VariableValue> variables;
+  /// What device `malloc` may hand out: cudaLimitMallocHeapSize.
+  std::uint64_t heap_bytes = 8 << 20;
 
   std::uint32_t warps_per_block() const { return static_cast<std::uint32_t>((block.count() + 31) / warp_size); }
 };

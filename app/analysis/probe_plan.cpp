@@ -16,14 +16,14 @@ using ptx::Opcode;
 using ptx::Space;
 
 bool may_be_shared(const Instruction& instruction) {
-  return !instruction.accesses.empty() &&
-         (instruction.accesses[0].space == Space::shared || instruction.accesses[0].space == Space::generic);
+  return instruction.access &&
+         (instruction.access->space == Space::shared || instruction.access->space == Space::generic);
 }
 
 rules::Site site_of(const Program& program, std::uint32_t index, std::uint32_t slot) {
   const Instruction& instruction = program.kernel.code[index];
-  const Access& access = instruction.accesses[0];
-  const Fate fate = program.machine.fates.empty() ? Fate{} : program.machine.fates[index];
+  const Access& access = *instruction.access;
+  const Fate fate = program.machine.fate_of(index);
   const bool is_widened = fate.kind == Fate::Kind::widened;
   rules::Site site{};
   site.instruction = index;
@@ -79,7 +79,7 @@ bool orders_by_hand(const ptx::Kernel& kernel) {
     if (instruction.opcode != Opcode::bra || instruction.operands.size() < 2) continue;
     const std::span loop(kernel.code.begin() + instruction.operands[0].id, kernel.code.begin() + at);
     const auto polls_shared = [](const Instruction& inner) {
-      return may_be_shared(inner) && inner.accesses[0].strong &&
+      return may_be_shared(inner) && inner.access->strong &&
              (inner.opcode == Opcode::ld || inner.has("cas") || inner.has("exch"));
     };
     if (std::ranges::any_of(loop, polls_shared) && std::ranges::none_of(loop, ptx::is_block_barrier)) return true;
@@ -103,9 +103,9 @@ ProbePlan::ProbePlan(const Program& program)
       std::optional<std::uint32_t>& at_header = blocks[block_of[instruction.operands[0].id]].last_store;
       at_header = at_header.value_or(0);
     }
-    if (instruction.accesses.empty() || instruction.accesses[0].space == Space::stack) continue;
+    if (!instruction.access || instruction.access->space == Space::stack) continue;
 
-    const Access& access = instruction.accesses[0];
+    const Access& access = *instruction.access;
     sites[at] = site_of(program, at, slots);
     slots += access.space == Space::generic ? 3 : 1;
     if (may_be_shared(instruction)) log2_shadow_bytes = std::min<unsigned>(log2_shadow_bytes, sites[at]->log2_bytes);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -48,7 +49,7 @@ struct Counts {
 
 // clang-format off
 enum class FindingKind : std::uint8_t {
-  out_of_bounds, misaligned, race, uninitialized_read, barrier_divergence, step_limit, assert,
+  out_of_bounds, misaligned, race, uninitialized_read, barrier_divergence, step_limit, assert, failed_launch,
   bank_conflict, uncoalesced, divergence, partial_warp, low_occupancy,
 };
 // clang-format on
@@ -85,8 +86,6 @@ struct Step {
 struct LoggedAccess {
   /// Never generic: the space that the first active lane's address is in.
   ptx::Space space = ptx::Space::global;
-  /// Indexes Instruction::accesses.
-  std::uint8_t which = 0;
   /// The lanes that made it, and those of them that were suppressed as out of bounds or misaligned.
   std::uint32_t mask = 0;
   std::uint32_t faulted = 0;
@@ -105,6 +104,8 @@ struct BlockLog {
   bool truncated = false;
 };
 
+struct LaunchTree;
+
 /// What one run of a launch showed.
 struct Profile {
   /// One for each instruction of Kernel::code.
@@ -122,6 +123,10 @@ struct Profile {
   BlockLog log;
   /// What device `printf` wrote.
   std::string output;
+  /// What the grid asked the device to launch, laid out as ptx/device_runtime.hpp says.
+  Bytes launch_queue;
+  /// Set by run_with_children (analysis/launch_tree.hpp) for a kernel that can launch others.
+  std::shared_ptr<const LaunchTree> tree;
 
   /// Why some count may differ from the hardware's, a sentence each. Empty where all are exact.
   std::vector<std::string> inexact;

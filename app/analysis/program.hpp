@@ -49,6 +49,8 @@ struct MachineCode {
   /// One for each instruction of Kernel::code. Empty until the mapping is known: every instruction then counts as kept.
   std::vector<Fate> fates;
   std::vector<MachineInstruction> listing;
+
+  Fate fate_of(std::uint32_t instruction) const { return fates.empty() ? Fate{} : fates[instruction]; }
 };
 
 /// An array as the source declares it, so that findings can say `tile[3][32]`.

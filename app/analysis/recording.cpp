@@ -49,7 +49,7 @@ Counts counts_of(const RunInputs& inputs, const std::vector<Counter>& counters, 
   const std::optional<rules::Site>& site = inputs.plan.sites[at];
   if (!site || !site->is_counted) return counts;
 
-  const ptx::Space space = instruction.accesses[0].space;
+  const ptx::Space space = instruction.access->space;
   if (space == ptx::Space::generic) {
     for (const Route route : {Route::global, Route::shared, Route::local})
       add_requests(counts, *site, route, counters[site->slot + static_cast<unsigned>(route)]);
@@ -90,11 +90,10 @@ std::vector<std::string> reasons_for_doubt(const RunInputs& inputs, const Record
   for (std::uint32_t at = 0; at < program.kernel.code.size(); ++at) {
     if (profile.instructions[at].instructions == 0) continue;
     const ptx::Instruction& instruction = program.kernel.code[at];
-    if (!program.machine.fates.empty() && program.machine.fates[at].uncertain)
-      uncertain.insert(instruction.source.line);
+    if (program.machine.fate_of(at).uncertain) uncertain.insert(instruction.source.line);
     const std::optional<rules::Site>& site = inputs.plan.sites[at];
     if (!site || site->kind() != AccessKind::atomic) continue;
-    const ptx::Space space = instruction.accesses[0].space;
+    const ptx::Space space = instruction.access->space;
     if (space == ptx::Space::shared || (space == ptx::Space::generic &&
                                         recording.counters[site->slot + static_cast<unsigned>(Route::shared)].runs > 0))
       shared_atomics.insert(instruction.source.line);

@@ -15,6 +15,8 @@ struct InitialRegion {
   std::uint64_t bytes = 0;
   /// The leading bytes; the rest is zero. An engine may keep its copy for as long as this pointer stays the same.
   std::shared_ptr<const Bytes> contents;
+  /// It belongs to one grid, so it starts afresh even where other memory lives on. Only `contents` need be restored.
+  bool is_per_grid = false;
 };
 
 std::vector<InitialRegion> buffer_regions(const Launch& launch);

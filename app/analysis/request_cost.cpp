@@ -10,8 +10,8 @@
 namespace warpscope {
 
 MachineRequest machine_request(const Program& program, const Step& step, const LoggedAccess& access) {
-  const ptx::Access& written = program.kernel.code[step.instruction].accesses.front();
-  const Fate fate = program.machine.fates.empty() ? Fate{} : program.machine.fates[step.instruction];
+  const ptx::Access& written = *program.kernel.code[step.instruction].access;
+  const Fate fate = program.machine.fate_of(step.instruction);
   const bool is_widened = fate.kind == Fate::Kind::widened;
   MachineRequest request{.space = access.space,
                          .kind = written.kind,

@@ -21,7 +21,7 @@ std::uint64_t width_from_stores(const Analysis& analysis) {
   std::map<std::uint64_t, std::uint64_t> spans;
   for (const Step& step : log.steps) {
     if (step.access == Step::no_access) continue;
-    const ptx::Access& access = analysis.program->kernel.code[step.instruction].accesses[0];
+    const ptx::Access& access = *analysis.program->kernel.code[step.instruction].access;
     const LoggedAccess& logged = log.accesses[step.access];
     if (access.kind != ptx::Access::Kind::store || logged.space != ptx::Space::global) continue;
     for (std::uint32_t lanes = logged.mask & ~logged.faulted; lanes != 0; lanes &= lanes - 1) {

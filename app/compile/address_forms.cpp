@@ -36,7 +36,7 @@ AddressForms::AddressForms(const ptx::Kernel& kernel)
     const Operand& result = instruction.operands[0];
     const Operand& source = instruction.operands[1];
     if (result.kind != Operand::Kind::reg || set_at_[result.id].size() != 1) continue;
-    if (source.kind == Operand::Kind::special || (instruction.opcode == Opcode::ld && instruction.accesses.empty())) {
+    if (source.kind == Operand::Kind::special || (instruction.opcode == Opcode::ld && !instruction.access)) {
       const auto first = first_reads.try_emplace({instruction.opcode, source.id + source.value}, result.id).first;
       forms_[result.id] = LinearForm{.terms = {{first->second, 1}}};
     } else if (auto form = result_of(instruction); form && form->terms.size() <= max_terms) {
@@ -84,7 +84,7 @@ std::optional<LinearForm> AddressForms::result_of(const ptx::Instruction& instru
 }
 
 LinearForm AddressForms::address_of(const ptx::Instruction& access) const {
-  const Operand& address = access.operands[access.accesses[0].operand];
+  const Operand& address = access.operands[access.access->operand];
   LinearForm form = form_of(address.parts[0]);
   form.constant += address.value;
   return form;

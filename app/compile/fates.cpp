@@ -80,8 +80,8 @@ std::vector<Family> find_families(const ptx::File& file, const ptx::Kernel& kern
     while (!loops.empty() && loops.back().end <= at) loops.pop_back();
     if (loop_ends.contains(at)) loops.push_back({at, loop_ends[at]});
     const Instruction& instruction = kernel.code[at];
-    if (instruction.accesses.empty() || !plain_lines.contains(instruction.ptx_line)) continue;
-    const Access& access = instruction.accesses[0];
+    if (!instruction.access || !plain_lines.contains(instruction.ptx_line)) continue;
+    const Access& access = *instruction.access;
     if (access.space != Space::global && access.space != Space::shared && access.space != Space::generic) continue;
     Site site{at, access, forms.address_of(instruction), stretch, static_cast<std::uint32_t>(loops.size())};
     site.is_loop_invariant =

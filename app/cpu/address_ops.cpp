@@ -300,7 +300,7 @@ void locate_in_stack(Context& context, const Op& op) {
 }  // namespace
 
 void decode_address(Decoder& d) {
-  const ptx::Access& access = d.instruction().accesses.front();
+  const ptx::Access& access = *d.instruction().access;
   const Operand& address = d.operand(access.operand);
   if (access.space == ptx::Space::stack) return d.append({.run = fastest<locate_in_stack>(), .value = address.value});
 

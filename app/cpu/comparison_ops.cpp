@@ -13,7 +13,6 @@ template <typename T> bool equal(T a, T b) { return a == b; }
 template <typename T> bool differs(T a, T b) { return a < b || b < a; }
 template <typename T> bool ordered(T a, T b) { return !std::isunordered(a, b); }
 u32 choose(u32 value, bool condition) { return condition ? value : 0; }
-u32 join_halves(u32 low, u32 high) { return low | high << 16; }
 // clang-format on
 
 template <typename Half>
@@ -93,7 +92,7 @@ class ComparisonDecoder {
     const std::vector halves{d_.operand(0), d_.temporary(Type::b32), d_.temporary(Type::b32)};
     value(halves[1], 0);
     value(halves[2], 1);
-    d_.emit_rare<join_halves>(halves);
+    d_.emit<join<u32, u16>>(halves);
   }
 
  private:

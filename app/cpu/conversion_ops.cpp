@@ -16,7 +16,6 @@ template <typename T> T upward(T a) { return std::ceil(a); }
 u32 narrow_double(double a) { return std::bit_cast<u32>(static_cast<float>(a)); }
 u32 flush_bits(float a) { return std::bit_cast<u32>(flush(a)); }
 u32 widen_brain(u32 a) { return a << 16; }
-u32 join_halves(u16 high, u16 low) { return u32{high} << 16 | low; }
 // clang-format on
 
 template <typename From>
@@ -164,7 +163,7 @@ bool decode_conversion(Decoder& d) {
     return is_float(to) ? convert_to_real(d, to, d.operand(0), source(1)) : convert_to_integer(d, source(1));
   const std::vector halves{d.operand(0), d.temporary(Type::b32), d.temporary(Type::b32)};
   if (!convert_to_real(d, to, halves[1], source(1)) || !convert_to_real(d, to, halves[2], source(2))) return false;
-  d.emit<join_halves>(halves);
+  d.emit<join<u32, u16>>({halves[0], halves[2], halves[1]});
   return true;
 }
 

@@ -129,7 +129,7 @@ class CpuEngine : public Engine {
     std::erase_if(copies_, [&](const auto& copy) {
       return std::ranges::count(initial, copy.first, &InitialRegion::region) == 0;
     });
-    for (const auto& [region, bytes, contents] : initial) {
+    for (const auto& [region, bytes, contents, is_per_grid] : initial) {
       Copy& copy = copies_[region];
       if (copy.source != contents || !copy.is_pristine) {
         copy.storage.resize(bytes);

@@ -96,4 +96,9 @@ T identity(T value) {
   return value;
 }
 
+template <typename Whole, typename Part>
+Whole join(Part low, Part high) {
+  return Whole{low} | Whole{high} << (8 * sizeof(Part));
+}
+
 }  // namespace warpscope::cpu

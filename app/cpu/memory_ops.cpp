@@ -173,7 +173,7 @@ Handler transfer_handler(const Decoder& d, const ptx::Access& access) {
 }
 
 bool decode_transfer(Decoder& d) {
-  const ptx::Access& access = d.instruction().accesses.front();
+  const ptx::Access& access = *d.instruction().access;
   const bool loads = access.kind == ptx::Access::Kind::load;
   const std::span registers = d.parts(loads ? 0 : 1);
   if (registers.size() != vector_length(d.instruction())) return false;
@@ -225,8 +225,8 @@ bool decode_memory(Decoder& d) {
     d.append({.run = print, .refs = {Ref{}, d.source(d.operand(0), Type::b64), d.source(d.operand(1), Type::b64)}});
     return true;
   }
-  if (instruction.accesses.empty()) return instruction.opcode == Opcode::ld && decode_parameter_load(d);
-  return instruction.accesses.front().kind == ptx::Access::Kind::atomic ? decode_atomic(d) : decode_transfer(d);
+  if (!instruction.access) return instruction.opcode == Opcode::ld && decode_parameter_load(d);
+  return instruction.access->kind == ptx::Access::Kind::atomic ? decode_atomic(d) : decode_transfer(d);
 }
 
 }  // namespace warpscope::cpu

@@ -22,10 +22,6 @@ T select_by_sign(T a, T b, Sign c) {
 u64 insert_part(u64 whole, u64 part, u32 position, u64 mask) {
   return (whole & ~(mask << position)) | (part & mask) << position;
 }
-template <typename Whole, typename Part>
-Whole join(Part low, Part high) {
-  return Whole{low} | Whole{high} << (8 * sizeof(Part));
-}
 template <typename Whole>
 u32 extract_part(Whole whole, u32 position) {
   return static_cast<u32>(whole >> position);

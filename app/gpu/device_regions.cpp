@@ -10,7 +10,7 @@ namespace warpscope::gpu {
 void DeviceRegions::restore(const std::vector<InitialRegion>& initial, cudaStream_t stream) {
   std::erase_if(copies_,
                 [&](const auto& copy) { return std::ranges::count(initial, copy.first, &InitialRegion::region) == 0; });
-  for (const auto& [region, bytes, contents] : initial) {
+  for (const auto& [region, bytes, contents, is_per_grid] : initial) {
     Copy& copy = copies_[region];
     const bool is_uploaded = std::exchange(copy.source, nullptr) == contents;
     const std::size_t given = std::min(bytes, contents->size());

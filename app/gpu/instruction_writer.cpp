@@ -105,7 +105,7 @@ void InstructionWriter::write(std::uint32_t index) {
     lanes = "%guarded";
   }
   if (plan_.sites[index]) return write_access(instruction, *plan_.sites[index], lanes);
-  if (!instruction.accesses.empty()) return write_stack_access(instruction, lanes);
+  if (instruction.access) return write_stack_access(instruction, lanes);
   switch (instruction.opcode) {
     case Opcode::ld: return write_parameter_load(instruction, lanes);
     case Opcode::mma: return write_through_copies(instruction, "", lanes);
@@ -162,7 +162,7 @@ void InstructionWriter::write_parameter_load(Instruction instruction, const std:
 
 void InstructionWriter::write_stack_access(Instruction instruction, const std::string& lanes) {
   set_space(instruction, "local");
-  instruction.operands[instruction.accesses[0].operand].parts[0] = text("stack");
+  instruction.operands[instruction.access->operand].parts[0] = text("stack");
   write_plain(std::move(instruction), lanes);
 }
 
@@ -191,7 +191,7 @@ void InstructionWriter::write_through_copies(Instruction instruction, std::strin
 }
 
 void InstructionWriter::write_access(Instruction instruction, rules::Site site, const std::string& lanes) {
-  const ptx::Access access = instruction.accesses[0];
+  const ptx::Access access = *instruction.access;
   Operand& address = instruction.operands[access.operand];
   if (access.space == Space::shared || access.space == Space::local) {
     move_to("%narrow", 32, address.parts[0]);

@@ -12,7 +12,7 @@
 
 namespace warpscope::lessons {
 
-enum class View : std::uint8_t { grid, divergence, banks, memory, occupancy, timeline, sweep };
+enum class View : std::uint8_t { grid, divergence, banks, memory, occupancy, timeline, sweep, launches };
 
 /// What colours the Grid view.
 enum class Coloring : std::uint8_t { value, pixels, block, warp, lane, writes, reads, divergence, sm, time };

@@ -31,7 +31,7 @@ unsigned vector_length(const Instruction& instruction) {
   return instruction.has("v2") || instruction.has("x2") ? 2 : 1;
 }
 
-std::vector<Access> accesses_of(const Instruction& instruction) {
+std::optional<Access> access_of(const Instruction& instruction) {
   const auto plain = [&](Kind kind, std::uint8_t operand) {
     const Space space = instruction.has("stack") ? Space::stack : instruction.space();
     return describe(instruction, kind, operand, space, vector_length(instruction) * size_of(instruction.type()));
@@ -40,16 +40,16 @@ std::vector<Access> accesses_of(const Instruction& instruction) {
     case Opcode::ld: {
       const Access access = plain(Kind::load, 1);
       if (access.space == Space::param && instruction.operands[1].parts[0].kind == Operand::Kind::immediate) return {};
-      return {access};
+      return access;
     }
-    case Opcode::st: return {plain(Kind::store, 0)};
-    case Opcode::atom: return {plain(Kind::atomic, 1)};
-    case Opcode::red: return {plain(Kind::atomic, 0)};
+    case Opcode::st: return plain(Kind::store, 0);
+    case Opcode::atom: return plain(Kind::atomic, 1);
+    case Opcode::red: return plain(Kind::atomic, 0);
     case Opcode::ldmatrix:
     case Opcode::stmatrix: {
       if (!instruction.has("m8n8")) refuse(instruction);
       const bool loads = instruction.opcode == Opcode::ldmatrix;
-      return {describe(instruction, loads ? Kind::load : Kind::store, loads, Space::shared, 16)};
+      return describe(instruction, loads ? Kind::load : Kind::store, loads, Space::shared, 16);
     }
     default: return {};
   }

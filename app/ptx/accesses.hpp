@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <optional>
 
 #include "ptx/instruction.hpp"
 
@@ -8,7 +8,7 @@ namespace warpscope::ptx {
 
 /// What a lowered instruction does to memory. A load from a fixed place in the kernel's parameters does nothing: the
 /// machine code reads those as operands. Refuses forms of memory instruction that the engines cannot guard.
-std::vector<Access> accesses_of(const Instruction& instruction);
+std::optional<Access> access_of(const Instruction& instruction);
 
 /// 1, 2 or 4: the `.v` of a load or store, or the `.x` of `ldmatrix`.
 unsigned vector_length(const Instruction& instruction);

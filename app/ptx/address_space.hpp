@@ -15,6 +15,9 @@ inline constexpr std::uint32_t local_region = 2;
 inline constexpr std::uint32_t parameter_region = 3;
 /// The counter on which a cooperative launch's blocks meet.
 inline constexpr std::uint32_t grid_sync_region = 4;
+/// What device `malloc` hands out, and the launches that a grid has asked for (ptx/device_runtime.hpp).
+inline constexpr std::uint32_t heap_region = 5;
+inline constexpr std::uint32_t launch_queue_region = 6;
 /// `__device__` and `__constant__` variables, in the order of Kernel::variables.
 inline constexpr std::uint32_t first_variable_region = 8;
 /// The launch's buffers, in order.

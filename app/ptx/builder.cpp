@@ -29,7 +29,7 @@ Instruction& Builder::append(Instruction instruction) {
     throw InputError("with its calls inlined, this kernel passes the limit of {} instructions", max_instructions);
   instruction.source = source_;
   instruction.inlined = {};
-  instruction.accesses = accesses_of(instruction);
+  instruction.access = access_of(instruction);
   return kernel_.code.emplace_back(std::move(instruction));
 }
 

@@ -23,7 +23,7 @@ class Builder {
   void locate(Location source) { source_ = source; }
   Location source() const { return source_; }
 
-  /// Keeps the instruction's own PTX line, and describes its accesses.
+  /// Keeps the instruction's own PTX line, and describes its access.
   Instruction& append(Instruction instruction);
   /// Adds a synthetic instruction.
   Instruction& emit(std::string_view spelling, std::vector<Operand> operands = {});

@@ -93,7 +93,7 @@ struct Instruction {
   /// In a Kernel, the innermost line of the user's own files.
   Location source;
   /// Filled in a Kernel.
-  std::vector<Access> accesses;
+  std::optional<Access> access;
 
   bool has(std::string_view word) const { return std::ranges::find(words, word) != words.end(); }
   Type type() const { return types.empty() ? Type::none : types.front(); }

@@ -51,6 +51,9 @@ struct Kernel {
   std::vector<Variable> variables;
   /// Per thread: local arrays, call arguments and frames of recursive calls.
   std::uint32_t local_bytes = 0;
+  /// Whether it calls `malloc` or `free`, and whether the rest of the device runtime, as a launch from the device does.
+  bool uses_heap = false;
+  bool uses_device_runtime = false;
 
   std::uint32_t max_threads = 0;
   std::optional<std::array<std::uint32_t, 3>> required_block;

@@ -329,8 +329,8 @@ class Lowering {
 /// Accesses at fixed places are not guarded when they run, so they are checked here.
 void check_fixed_accesses(Kernel& kernel) {
   for (Instruction& instruction : kernel.code) {
-    const bool reads_parameter = instruction.opcode == Opcode::ld && instruction.accesses.empty();
-    if (!reads_parameter && (instruction.accesses.empty() || instruction.accesses[0].space != Space::stack)) continue;
+    const bool reads_parameter = instruction.opcode == Opcode::ld && !instruction.access;
+    if (!reads_parameter && (!instruction.access || instruction.access->space != Space::stack)) continue;
     std::uint64_t& offset = instruction.operands[instruction.opcode == Opcode::ld].value;
     if (reads_parameter) offset -= region_base(parameter_region);
     const std::uint64_t bytes = vector_length(instruction) * size_of(instruction.type());

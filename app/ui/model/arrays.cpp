@@ -26,9 +26,7 @@ ArrayInfo declared_array(const Result& result, const std::string& symbol, std::u
   return array;
 }
 
-const ptx::Access& access_of(const Result& result, std::uint32_t step) {
-  return result.instruction_at(step).accesses[result.access_at(step)->which];
-}
+const ptx::Access& access_of(const Result& result, std::uint32_t step) { return *result.instruction_at(step).access; }
 
 ElementType type_of(const ptx::Instruction& instruction, std::uint32_t bytes) {
   if (instruction.type() == ptx::Type::f32) return ElementType::f32;

@@ -61,7 +61,7 @@ int interest(const Result& result, std::uint32_t step, View view) {
   }
   if (view == View::divergence) return note.splits ? 1 : 0;
   const bool stores =
-      note.space == ptx::Space::global && result.instruction_at(step).accesses.back().kind != ptx::Access::Kind::load;
+      note.space == ptx::Space::global && result.instruction_at(step).access->kind != ptx::Access::Kind::load;
   return stores ? 1 : 0;
 }
 

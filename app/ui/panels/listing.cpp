@@ -41,7 +41,7 @@ void Listing::rebuild(const Program& program, Kind kind) {
     for (std::uint32_t between = previous + 1; previous > 0 && number - previous < 16 && between < number; ++between) {
       if (trim(lines[between - 1]).ends_with(':')) rows_.push_back({std::string(trim(lines[between - 1]))});
     }
-    const Fate::Kind fate = program.machine.fates.empty() ? Fate::Kind::kept : program.machine.fates[index].kind;
+    const Fate::Kind fate = program.machine.fate_of(index).kind;
     rows_.push_back({single_spaced(lines[number - 1]), number, program.kernel.code[index].source,
                      fate == Fate::Kind::kept ? "" : magic_enum::enum_name(fate)});
     previous = number;

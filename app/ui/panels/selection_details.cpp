@@ -74,7 +74,7 @@ void draw_address(const Scene& scene) {
         "keep it there.",
         Tone::muted);
   }
-  if (request.bytes != result.instruction_at(*scene.focus).accesses[result.access_at(*scene.focus)->which].bytes) {
+  if (request.bytes != result.instruction_at(*scene.focus).access->bytes) {
     paragraph(fmt::format("The compiler made this one access of {} bytes.", request.bytes), Tone::muted);
   }
 }

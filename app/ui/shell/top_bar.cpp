@@ -72,7 +72,9 @@ void Shell::draw_top_bar(Rect bar) {
 
   const bool roomy = bar.size().x > px(1100);
   ImGui::SetCursorScreenPos({std::max(ImGui::GetCursorScreenPos().x, roomy ? bar.min.x + px(296) : 0), bar.min.y});
+  const bool has_tree = session_.result() && session_.result()->profile().tree;
   for (const auto& [view, name] : magic_enum::enum_entries<View>()) {
+    if (view == View::launches && !has_tree && session_.setup.view != view) continue;
     const std::string label = as_sentence(std::string(name)).substr(0, name.size());
     if (bar_item(fmt::format("view/{}", name), label, session_.setup.view == view, px(roomy ? 10 : 3)))
       session_.setup.view = view;
