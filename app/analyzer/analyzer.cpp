@@ -8,6 +8,7 @@
 #include "analysis/advice.hpp"
 #include "analysis/check_launch.hpp"
 #include "analysis/device_profiles.hpp"
+#include "analyzer/captured_launch.hpp"
 #include "analyzer/defaults.hpp"
 #include "analyzer/guessing.hpp"
 #include "analyzer/shown.hpp"
@@ -55,6 +56,8 @@ struct Analyzer::State {
 
   /// The last request for this module, and the guesses that it ended with.
   std::optional<std::pair<LaunchRequest, LaunchRequest>> settled;
+  /// Set while requests come with a capture.
+  std::optional<CapturedLaunch> captured;
   std::string most_written_name;
 
   void load(const AnalysisRequest& request, Analysis& analysis, const std::stop_token& stop) {
@@ -98,8 +101,11 @@ struct Analyzer::State {
            const std::stop_token& stop) {
     const LaunchRequest& stated = analysis.stated;
     check_launch(analysis.device, *analysis.program, *stated.grid, *stated.block, *stated.shared_bytes);
-    Launch& launch = analysis.launch = binder.bind(slots, analysis.program->kernel, stated);
-    for (Buffer& buffer : launch.buffers) buffer.size_is_guessed = !request.launch.arguments.contains(buffer.name);
+    const ptx::Kernel& kernel = analysis.program->kernel;
+    Launch& launch = analysis.launch =
+        captured ? captured->bind(binder, slots, kernel, stated) : binder.bind(slots, kernel, stated);
+    for (Buffer& buffer : launch.buffers)
+      buffer.size_is_guessed = !captured && !request.launch.arguments.contains(buffer.name);
 
     analysis.shown = buffer_named(launch, request.show.empty() ? most_written_name : request.show);
     if (!analysis.shown && !request.show.empty())
@@ -123,6 +129,33 @@ struct Analyzer::State {
     if (options.canvas == nullptr || std::exchange(options.shown, *analysis.shown) == *analysis.shown) return;
     execute(options, analysis, stop);
   }
+
+  void run_from_capture(const AnalysisRequest& request, const std::vector<Slot>& slots, Analysis& analysis,
+                        const std::stop_token& stop) {
+    if (!captured || !captured->is_for(request.launch, module))
+      captured.emplace(request.launch.capture, module, analysis.signature, analysis.program->kernel);
+    analysis.stated = captured->complete(request.launch);
+    run(request, slots, analysis, stop);
+    std::ranges::copy(captured->notes(), std::back_inserter(analysis.profile.notes));
+  }
+
+  void run_from_defaults(const AnalysisRequest& request, const std::vector<Slot>& slots, Analysis& analysis,
+                         const std::stop_token& stop) {
+    captured.reset();
+    const Defaults defaults(*module, analysis.program->kernel, slots, analysis.device, request.launch, binder);
+    analysis.defaulted = defaults.defaulted();
+    const auto is_file = [](const auto& argument) { return argument.second.starts_with('@'); };
+    if (settled && settled->first == request.launch) {
+      analysis.stated = settled->second;
+      run(request, slots, analysis, stop);
+    } else {
+      run_with_guesses(defaults, analysis, [&] { run(request, slots, analysis, stop); });
+      // One block cannot vouch for the sizes, and a file may change.
+      if (!request.run.only_selected_block && std::ranges::none_of(request.launch.arguments, is_file))
+        settled = {request.launch, analysis.stated};
+    }
+    mention_guesses(defaults, analysis);
+  }
 };
 
 Analyzer::Analyzer(EngineChoice choice, int gpu_ordinal) : state_(std::make_unique<State>()) {
@@ -145,17 +178,10 @@ Analysis Analyzer::analyze(const AnalysisRequest& request, const std::stop_token
   const Program& program = *analysis.program;
   const std::vector<Slot> slots = slots_of(module, analysis.signature, program.kernel);
   check_argument_names(module, analysis.signature, slots, request.launch);
-  const Defaults defaults(module, program.kernel, slots, analysis.device, request.launch, state.binder);
-  analysis.defaulted = defaults.defaulted();
-  const auto is_file = [](const auto& argument) { return argument.second.starts_with('@'); };
-  if (state.settled && state.settled->first == request.launch) {
-    analysis.stated = state.settled->second;
-    state.run(request, slots, analysis, stop);
+  if (request.launch.capture) {
+    state.run_from_capture(request, slots, analysis, stop);
   } else {
-    run_with_guesses(defaults, analysis, [&] { state.run(request, slots, analysis, stop); });
-    // One block cannot vouch for the sizes, and a file may change.
-    if (!request.run.only_selected_block && std::ranges::none_of(request.launch.arguments, is_file))
-      state.settled = {request.launch, analysis.stated};
+    state.run_from_defaults(request, slots, analysis, stop);
   }
 
   const Launch& launch = analysis.launch;
@@ -166,7 +192,6 @@ Analysis Analyzer::analyze(const AnalysisRequest& request, const std::stop_token
   if (analysis.shown) analysis.shown_shape = shape_to_show(analysis);
   if (state.mapped.mapping == Mapping::pending)
     profile.inexact.emplace_back("The machine code is still being read; it may merge or remove accesses.");
-  mention_guesses(defaults, analysis);
   std::ranges::stable_sort(profile.findings, {}, &Finding::severity);
   const auto entry = std::ranges::find(module.ptx.functions, program.kernel.symbol, &ptx::Function::name);
   std::ranges::move(advise(program, launch, profile, analysis.device, entry->location),

@@ -30,21 +30,20 @@ std::uint64_t seed_for(std::string_view name) {
   return seed;
 }
 
+}  // namespace
+
 std::span<std::byte> bytes_of(const Slot& slot, Launch& launch) {
   Bytes* bytes = &launch.parameters;
   if (const ptx::Variable* variable = slot.variable) {
-    if (launch.variables.empty() || launch.variables.back().symbol != variable->name) {
-      launch.variables.push_back({variable->name, variable->initial});
-      launch.variables.back().contents.resize(variable->bytes);
-    }
-    bytes = &launch.variables.back().contents;
+    auto value = std::ranges::find(launch.variables, variable->name, &VariableValue::symbol);
+    if (value == launch.variables.end()) value = launch.variables.insert(value, {variable->name, variable->initial});
+    bytes = &value->contents;
+    bytes->resize(variable->bytes);
   }
   if (std::uint64_t{slot.offset} + slot.field->bytes > bytes->size())
     throw InputError("the compiled kernel has no room for it");
   return std::span(*bytes).subspan(slot.offset, slot.field->bytes);
 }
-
-}  // namespace
 
 bool is_null_pointer(std::string_view value) {
   return value == "0" || value == "null" || value == "NULL" || value == "nullptr";
@@ -117,9 +116,10 @@ void Binder::write(const Slot& slot, const LaunchRequest& stated, Launch& launch
       std::ranges::fill(out, std::byte{});
       if (is_null_pointer(value)) return;
       constexpr std::size_t max_buffers = ptx::region_count - ptx::first_buffer_region;
-      if (launch.buffers.size() == max_buffers) throw InputError("a launch has a limit of {} buffers", max_buffers);
-      const auto number = static_cast<std::uint32_t>(launch.buffers.size());
-      const Buffer& buffer = launch.buffers.emplace_back(array(slot.name, value));
+      const std::uint32_t number = std::ranges::find(launch.buffers, slot.name, &Buffer::name) - launch.buffers.begin();
+      if (number == max_buffers) throw InputError("a launch has a limit of {} buffers", max_buffers);
+      if (number == launch.buffers.size()) launch.buffers.emplace_back();
+      const Buffer& buffer = launch.buffers[number] = array(slot.name, value);
       const std::uint64_t address = handle_kind(*slot.field) == HandleKind::none
                                         ? ptx::buffer_address(number)
                                         : texture_handle(buffer, number, stated.arguments);
@@ -144,9 +144,13 @@ void Binder::write(const Slot& slot, const LaunchRequest& stated, Launch& launch
   }
 }
 
-Launch Binder::bind(const std::vector<Slot>& slots, const ptx::Kernel& kernel, const LaunchRequest& stated) {
+Launch Binder::bind(const std::vector<Slot>& slots, const ptx::Kernel& kernel, const LaunchRequest& stated,
+                    Launch launch) {
   std::erase_if(made_, [&](const auto& made) { return !stated.arguments.contains(made.first); });
-  Launch launch{*stated.grid, *stated.block, *stated.shared_bytes, Bytes(kernel.parameter_bytes)};
+  launch.grid = *stated.grid;
+  launch.block = *stated.block;
+  launch.dynamic_shared_bytes = *stated.shared_bytes;
+  launch.parameters.resize(kernel.parameter_bytes);
   const auto for_each_value = [&](const auto& use) {
     for (const Slot& slot : slots) {
       const auto argument = stated.arguments.find(slot.name);

@@ -27,14 +27,19 @@ struct Slot {
 /// Each struct is followed by its members. The slots point into the three arguments.
 std::vector<Slot> slots_of(const Module& module, const Signature& signature, const ptx::Kernel& kernel);
 
+/// Where a slot lies in a launch. A variable that the launch does not set yet is added. Throws InputError.
+std::span<std::byte> bytes_of(const Slot& slot, Launch& launch);
+
 /// Turns stated launches into bytes. It keeps the last one's buffers, so that an unchanged one is not filled again.
 class Binder {
  public:
   /// The array that a VALUE stands for. `name` seeds its random numbers. Throws InputError.
   Buffer array(const std::string& name, const std::string& value);
 
-  /// `stated` has its grid, block and shared memory. Throws InputError, naming the argument.
-  Launch bind(const std::vector<Slot>& slots, const ptx::Kernel& kernel, const LaunchRequest& stated);
+  /// `stated` has its grid, block and shared memory; its values are written over `launch`. Throws InputError, naming
+  /// the argument.
+  Launch bind(const std::vector<Slot>& slots, const ptx::Kernel& kernel, const LaunchRequest& stated,
+              Launch launch = {});
 
  private:
   struct Made {

@@ -4,6 +4,7 @@
 
 #include "analysis/device_profiles.hpp"
 #include "analysis/values.hpp"
+#include "analyzer/captured_launch.hpp"
 #include "base/text.hpp"
 
 namespace warpscope::cli {
@@ -26,6 +27,8 @@ void LaunchOptions::add_to(CLI::App& app) {
                  "A parameter, member or variable: 1024, 2.5, TYPE[COUNT][:zeros|ones|iota|random] or @file.npy")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  app.add_option("--capture", capture_, "A program's launch, saved from the window, which gives whatever is left out")
+      ->type_name("FILE");
   app.add_option("--engine", engine_, "Where to run; auto takes a GPU if there is one")
       ->check(CLI::IsMember({"auto", "gpu", "cpu"}));
   app.add_option("--device", device_, "The device profile to run as, on the CPU engine (see `devices`)")
@@ -59,6 +62,10 @@ AnalysisRequest LaunchOptions::request(const std::filesystem::path& file) const 
   for (const std::string& argument : arguments_) {
     const auto [name, value] = split_assignment("--arg", argument);
     request.launch.arguments[name] = value;
+  }
+  if (!capture_.empty()) {
+    request.launch.capture = read_capture(capture_);
+    if (kernel_.empty()) request.source.kernel = kernel_name(*request.launch.capture);
   }
   if (!grid_.empty()) request.launch.grid = parse_dim3(grid_);
   if (!block_.empty()) request.launch.block = parse_dim3(block_);

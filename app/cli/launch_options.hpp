@@ -27,7 +27,7 @@ class LaunchOptions {
   int gpu_ordinal() const { return gpu_ordinal_; }
 
  private:
-  std::string kernel_, grid_, block_, shared_, show_, device_;
+  std::string kernel_, grid_, block_, shared_, show_, device_, capture_;
   std::string engine_ = "auto";
   std::vector<std::string> arguments_, include_folders_, defines_;
   int gpu_ordinal_ = 0;

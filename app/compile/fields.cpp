@@ -24,7 +24,11 @@ ElementType integer_type(std::uint64_t bytes, bool is_signed) {
 /// Builds Fields from types. Damaged information can hold cycles, so depth and total work are bounded.
 class Describer {
  public:
-  explicit Describer(const dwarf::Entries& entries) : entries_(entries) {}
+  /// By the pointer or array type, and the number of those that lead to it.
+  using Items = std::map<std::pair<const Entry*, int>, std::shared_ptr<const Field>>;
+
+  Describer(const dwarf::Entries& entries, Items& items, int hops = 0)
+      : entries_(entries), items_(items), hops_(hops) {}
 
   Field field(const Entry& holder, int depth = 0, bool follow_pointers = true) {
     Field result = shape(type_of(holder), depth, follow_pointers);
@@ -96,6 +100,19 @@ class Describer {
             .dimensions = is_array ? item.dimensions : std::vector<std::uint32_t>()};
   }
 
+  std::shared_ptr<const Field> item_of(const Entry& holder) {
+    constexpr int max_hops = 5;
+    constexpr std::size_t max_items = 256;
+    const std::pair key(&holder, hops_);
+    if (hops_ == max_hops || (items_.size() >= max_items && !items_.contains(key))) return nullptr;
+    const auto [entry, is_new] = items_.try_emplace(key);
+    if (is_new) {
+      Field item = Describer(entries_, items_, hops_ + 1).field(holder);
+      entry->second = item.kind == Kind::array ? item.item : std::make_shared<const Field>(std::move(item));
+    }
+    return entry->second;
+  }
+
   static Field number(const Entry& type) {
     constexpr std::uint64_t boolean = 2, real = 4, is_unsigned = 7, unsigned_char = 8;
     const auto bytes = static_cast<std::uint32_t>(type.bytes);
@@ -147,6 +164,7 @@ class Describer {
       case Tag::reference: {
         Field result = holder_of(Kind::pointer, follow_pointers ? shape(type_of(*type), depth + 1, false) : Field());
         result.bytes = 8;
+        if (follow_pointers && result.is_mixed) result.item = item_of(*type);
         return result;
       }
       case Tag::array: {
@@ -154,6 +172,7 @@ class Describer {
         Field result = holder_of(Kind::array, item);
         const std::vector<std::uint32_t> sizes = dimensions(*type);
         result.dimensions.insert(result.dimensions.begin(), sizes.begin(), sizes.end());
+        if (follow_pointers && result.is_mixed) result.item = item_of(*type);
         result.bytes = sizes.empty() ? 0 : item.bytes;
         for (const std::uint32_t size : sizes) result.bytes *= size;
         return result;
@@ -166,6 +185,8 @@ class Describer {
   }
 
   const dwarf::Entries& entries_;
+  Items& items_;
+  int hops_;
   int budget_ = 20'000;
 };
 
@@ -217,7 +238,8 @@ HandleKind handle_kind(const Field& field) {
 }
 
 Field describe_field(const dwarf::Entries& entries, const Entry& variable) {
-  return Describer(entries).field(variable);
+  Describer::Items items;
+  return Describer(entries, items).field(variable);
 }
 
 std::vector<Field> infer_parameters(const ptx::Function& kernel) {

@@ -54,7 +54,7 @@ struct Field {
   std::uint32_t item_bytes = 0;
   /// For an array or a pointer to one, outermost first. An `extern __shared__` array has none.
   std::vector<std::uint32_t> dimensions;
-  /// For a pointer or an array whose items hold pointers: one item. Null past the first few pointers of a chain.
+  /// For a pointer or an array that is mixed: one item. Null past the first few pointers of a chain.
   std::shared_ptr<const Field> item;
 };
 
