@@ -26,7 +26,9 @@ void transfer(auto& capture, auto& io) {
 
 bool is_whole(const Capture::Texture& texture) {
   const Capture::Texture::Form& form = texture.form;
-  if (form.element > static_cast<std::uint32_t>(ElementType::f64) || form.address_mode > 3) return false;
+  if (form.element > static_cast<std::uint32_t>(ElementType::f64) ||
+      std::max(form.address_mode, form.address_mode_down) > 3)
+    return false;
   const double row = 1.0 * form.size.x * form.channels;
   const double bytes = row * form.size.y * form.size.z * size_of(static_cast<ElementType>(form.element));
   return bytes > 0 && row <= ~0U && bytes == static_cast<double>(texture.texels->size());

@@ -31,11 +31,11 @@ struct Capture {
       std::uint32_t channels = 1;
       /// In texels. Layers count as depth.
       Dim3 size;
-      /// As cudaTextureAddressMode.
+      /// As cudaTextureAddressMode: along x, and along y and z.
       std::uint32_t address_mode = 0;
+      std::uint32_t address_mode_down = 0;
       std::uint32_t is_linear = 0;
       std::uint32_t is_normalized = 0;
-      std::uint32_t unused = 0;
     };
     Form form;
     /// With no gaps between rows.

@@ -212,11 +212,13 @@ class Relocator {
                                          {form.size.x * form.channels, form.size.y, form.size.z},
                                          found->texels});
     const Buffer& buffer = done_.launch.buffers[number];
-    done_.settings.insert(
-        {{buffer.name + ".channels", std::to_string(form.channels)},
-         {buffer.name + ".filter", form.is_linear != 0 ? "linear" : "point"},
-         {buffer.name + ".address", std::array{"wrap", "clamp", "mirror", "border"}[form.address_mode]},
-         {buffer.name + ".normalized", form.is_normalized != 0 ? "1" : "0"}});
+    constexpr std::array modes{"wrap", "clamp", "mirror", "border"};
+    if (form.address_mode_down != form.address_mode)
+      done_.settings[buffer.name + ".address_y"] = modes[form.address_mode_down];
+    done_.settings.insert({{buffer.name + ".channels", std::to_string(form.channels)},
+                           {buffer.name + ".filter", form.is_linear != 0 ? "linear" : "point"},
+                           {buffer.name + ".address", modes[form.address_mode]},
+                           {buffer.name + ".normalized", form.is_normalized != 0 ? "1" : "0"}});
     return known->second = texture_handle(buffer, number, done_.settings);
   }
 

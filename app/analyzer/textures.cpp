@@ -67,7 +67,8 @@ ptx::Type format_of(ElementType type) {
 bool is_texture_setting(std::string_view argument, std::string_view name) {
   if (!argument.starts_with(name)) return false;
   argument.remove_prefix(name.size());
-  return argument == ".filter" || argument == ".address" || argument == ".normalized" || argument == ".channels";
+  return argument == ".filter" || argument == ".address" || argument == ".address_y" || argument == ".normalized" ||
+         argument == ".channels";
 }
 
 ArgumentValues texture_defaults(const std::string& name, const Field& field, const ptx::Function& kernel,
@@ -105,17 +106,21 @@ std::uint64_t texture_handle(const Buffer& buffer, std::uint32_t number, const A
     throw InputError("a texture has a limit of {} by {} by {} texels", TextureHandle::max_width,
                      TextureHandle::max_height, TextureHandle::max_depth);
 
-  return TextureHandle{
-      .buffer = number,
-      .format = format_of(buffer.type),
-      .channels = channels,
-      .width = size.x,
-      .height = size.y,
-      .depth = size.z,
-      .address_mode =
-          std::array{clamp, wrap, mirror, border}[setting(arguments, name + ".address", "clamp wrap mirror border")],
-      .is_linear = setting(arguments, name + ".filter", "point linear") == 1,
-      .is_normalized = setting(arguments, name + ".normalized", "0 1 false true") % 2 == 1}
+  const auto mode = [&](const std::string& key) {
+    return std::array{
+        clamp, wrap, mirror,
+        border}[setting(arguments, arguments.contains(key) ? key : name + ".address", "clamp wrap mirror border")];
+  };
+  return TextureHandle{.buffer = number,
+                       .format = format_of(buffer.type),
+                       .channels = channels,
+                       .width = size.x,
+                       .height = size.y,
+                       .depth = size.z,
+                       .address_mode = mode(name + ".address"),
+                       .is_linear = setting(arguments, name + ".filter", "point linear") == 1,
+                       .is_normalized = setting(arguments, name + ".normalized", "0 1 false true") % 2 == 1,
+                       .address_mode_down = mode(name + ".address_y")}
       .bits();
 }
 

@@ -9,7 +9,7 @@
 #include "compile/module.hpp"
 
 /// Texture and surface objects. Host code would create them, so here each is a buffer plus the settings
-/// `NAME.filter`, `NAME.address`, `NAME.normalized` and `NAME.channels`.
+/// `NAME.filter`, `NAME.address`, `NAME.address_y`, `NAME.normalized` and `NAME.channels`.
 namespace warpscope {
 
 using ArgumentValues = std::map<std::string, std::string>;

@@ -179,6 +179,7 @@ TEST_P(Captured, ATextureKeepsItsTexelsAndSettings) {
                                        .element = static_cast<int>(ElementType::f32),
                                        .size = {2, 2},
                                        .address_mode = 1,
+                                       .address_mode_down = 1,
                                        .is_linear = 1},
                                       std::make_shared<Bytes>(packed<float>({1, 2, 4, 8}))}}};
   EXPECT_THAT(run(capture).read<float>("out"), ElementsAre(6));
