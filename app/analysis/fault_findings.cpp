@@ -4,8 +4,10 @@
 #include <cstring>
 #include <map>
 
+#include "analysis/launch_queue.hpp"
 #include "analysis/recording.hpp"
 #include "analysis/rules/races.hpp"
+#include "analysis/values.hpp"
 #include "base/symbols.hpp"
 #include "ptx/address_space.hpp"
 
@@ -14,13 +16,6 @@ namespace {
 
 using rules::Fault;
 using rules::FaultKind;
-
-/// "(3, 5)", or "3" where the shape has one dimension.
-std::string coordinates(Dim3 shape, std::uint64_t index) {
-  const Dim3 at = shape.at(index);
-  if (shape.z > 1) return fmt::format("({}, {}, {})", at.x, at.y, at.z);
-  return shape.y > 1 ? fmt::format("({}, {})", at.x, at.y) : fmt::format("{}", at.x);
-}
 
 /// "tile" for the symbol of `transpose(...)::tile`.
 std::string plain_name(const std::string& symbol) {
@@ -176,6 +171,8 @@ class Reporter {
     const std::uint64_t region = ptx::region_of(fault_.address);
     const auto offset =
         static_cast<std::int64_t>(fault_.address - ptx::region_base(static_cast<std::uint32_t>(region)));
+    if (region == ptx::heap_region)
+      return Target{"the device heap", offset, empty_heap(inputs_.launch.heap_bytes).bytes};
     if (region == ptx::parameter_region) return Target{"the parameters' bytes", offset, kernel.parameter_bytes};
     if (const std::uint64_t i = region - ptx::first_variable_region; i < kernel.variables.size())
       return declared(kernel.variables[i].name, offset, kernel.variables[i].bytes);
@@ -204,7 +201,7 @@ class Reporter {
   }
 
   std::string misaligned() const {
-    const Target array = *target();
+    const Target array = target().value_or(Target{"memory", static_cast<std::int64_t>(fault_.address)});
     return fmt::format("{} {} {} bytes at {} (byte {}), but such an access must start at a multiple of {}.", who(),
                        verb(), access().bytes, array.element(), array.offset, access().bytes);
   }

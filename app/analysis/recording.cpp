@@ -6,6 +6,8 @@
 #include <ranges>
 #include <set>
 
+#include "analysis/launch_queue.hpp"
+
 namespace warpscope {
 namespace {
 
@@ -139,6 +141,7 @@ Profile make_profile(const RunInputs& inputs, Recording recording, const MemoryR
   profile.bytes_written = std::move(recording.bytes_written);
   profile.heat = std::move(recording.heat);
   profile.output = format_prints(std::move(recording.prints), read);
+  if (inputs.program.kernel.uses_device_runtime) profile.launch_queue = read_launch_queue(read);
   if (recording.dropped_prints)
     profile.notes.push_back(fmt::format("Only {} calls of printf are kept.", rules::max_prints));
   if (!inputs.plan.checks_races && !inputs.program.kernel.shared_arrays.empty())

@@ -54,6 +54,8 @@ struct RunInputs {
   std::uint64_t heat_bins() const { return (warps() + warps_per_bin() - 1) / warps_per_bin(); }
   std::uint64_t steps_per_warp() const { return options.step_limit / launch.warps_per_block(); }
   bool shows_buffer() const { return options.canvas != nullptr && options.shown < launch.buffers.size(); }
+  /// Other grids may follow, so the picture waits for Engine::present.
+  bool keeps_picture() const { return options.ancestor || program.kernel.uses_device_runtime; }
 };
 
 /// How long one block may take, whatever its steps: 6 s, or more where the step limit has been raised.

@@ -1,5 +1,6 @@
 #include "analysis/regions.hpp"
 
+#include "analysis/launch_queue.hpp"
 #include "base/error.hpp"
 #include "ptx/address_space.hpp"
 
@@ -15,12 +16,20 @@ std::vector<InitialRegion> buffer_regions(const Launch& launch) {
   return regions;
 }
 
+std::vector<InitialRegion> system_regions(const ptx::Kernel& kernel, const Launch& launch) {
+  // A wide load may read the padding after the last parameter.
+  auto parameters = std::make_shared<Bytes>(launch.parameters);
+  parameters->resize((kernel.parameter_bytes + 15U) & ~15U);
+  std::vector<InitialRegion> regions{{ptx::parameter_region, parameters->size(), parameters, true}};
+  if (syncs_grid(kernel)) regions.push_back({ptx::grid_sync_region, 8, std::make_shared<Bytes>(8), true});
+  if (kernel.uses_device_runtime) regions.push_back(empty_launch_queue());
+  if (kernel.uses_heap) regions.push_back(empty_heap(launch.heap_bytes));
+  return regions;
+}
+
 std::vector<InitialRegion> initial_regions(const ptx::Kernel& kernel, const Launch& launch) {
   std::vector<InitialRegion> regions = buffer_regions(launch);
-  // A wide load may read the padding after the last parameter.
-  regions.push_back(
-      {ptx::parameter_region, (kernel.parameter_bytes + 15U) & ~15U, std::make_shared<Bytes>(launch.parameters)});
-  if (syncs_grid(kernel)) regions.push_back({ptx::grid_sync_region, 8, std::make_shared<Bytes>()});
+  std::ranges::move(system_regions(kernel, launch), std::back_inserter(regions));
   for (std::uint32_t i = 0; i < kernel.variables.size(); ++i) {
     const ptx::Variable& variable = kernel.variables[i];
     auto contents = std::make_shared<Bytes>(variable.initial);

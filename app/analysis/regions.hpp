@@ -20,7 +20,9 @@ struct InitialRegion {
 };
 
 std::vector<InitialRegion> buffer_regions(const Launch& launch);
-/// The parameters, the grid's barrier, the kernel's variables and the launch's buffers.
+/// What the driver would give the grid: its parameters, its barrier, its queue of launches and the heap.
+std::vector<InitialRegion> system_regions(const ptx::Kernel& kernel, const Launch& launch);
+/// Both of those, and the kernel's variables.
 std::vector<InitialRegion> initial_regions(const ptx::Kernel& kernel, const Launch& launch);
 
 /// The value of a special register that is the same for every thread of the launch.

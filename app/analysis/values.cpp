@@ -112,6 +112,11 @@ void fill_with(Bytes& bytes, Fill fill, std::uint64_t seed) {
   }
 }
 
+std::string along_axes_of(const Dim3& shape, const Dim3& at) {
+  if (shape.z != 1) return fmt::format("({}, {}, {})", at.x, at.y, at.z);
+  return shape.y != 1 ? fmt::format("({}, {})", at.x, at.y) : fmt::format("{}", at.x);
+}
+
 }  // namespace
 
 std::uint64_t buffer_limit_bytes() {
@@ -171,6 +176,13 @@ Dim3 parse_dim3(std::string_view text) {
 std::string to_string(const Dim3& size) {
   if (size.z != 1) return fmt::format("{},{},{}", size.x, size.y, size.z);
   return size.y != 1 ? fmt::format("{},{}", size.x, size.y) : std::to_string(size.x);
+}
+
+std::string coordinates(const Dim3& shape, std::uint64_t index) { return along_axes_of(shape, shape.at(index)); }
+
+std::string chevrons(const Dim3& grid, const Dim3& block, std::uint32_t shared_bytes) {
+  return fmt::format("<<<{}, {}{}>>>", along_axes_of(grid, grid), along_axes_of(block, block),
+                     shared_bytes > 0 ? fmt::format(", {}", shared_bytes) : "");
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) { return parse_whole<std::int64_t>(trim(text)); }

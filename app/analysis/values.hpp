@@ -36,6 +36,10 @@ Bytes fill_array(const ArrayValue& value, std::uint64_t seed);
 Dim3 parse_dim3(std::string_view text);
 /// Without trailing ones: "32,8".
 std::string to_string(const Dim3& size);
+/// Item number `index` of a shape: "(3, 5)", or "3" where the shape has one dimension.
+std::string coordinates(const Dim3& shape, std::uint64_t index);
+/// "<<<(4, 4), 256>>>"
+std::string chevrons(const Dim3& grid, const Dim3& block, std::uint32_t shared_bytes);
 
 /// A whole number in decimal or hexadecimal, or a real number that is whole ("1e6").
 std::optional<std::int64_t> parse_integer(std::string_view text);

@@ -8,6 +8,7 @@
 #include "analysis/advice.hpp"
 #include "analysis/check_launch.hpp"
 #include "analysis/device_profiles.hpp"
+#include "analysis/launch_tree.hpp"
 #include "analyzer/captured_launch.hpp"
 #include "analyzer/defaults.hpp"
 #include "analyzer/guessing.hpp"
@@ -53,6 +54,9 @@ struct Analyzer::State {
   std::uint32_t architecture = 0;
   std::shared_ptr<const Module> module;
   MappedProgram mapped;
+  /// The kernels that it has launched, by symbol, and how far they are to be mapped.
+  std::map<std::string, MappedProgram> children;
+  Mapping wanted_of_children = Mapping::pending;
 
   /// The last request for this module, and the guesses that it ended with.
   std::optional<std::pair<LaunchRequest, LaunchRequest>> settled;
@@ -67,6 +71,7 @@ struct Analyzer::State {
       source = request.source;
       architecture = analysis.device.architecture;
       mapped = {};
+      children.clear();
       settled.reset();
     }
     analysis.module = module;
@@ -77,13 +82,25 @@ struct Analyzer::State {
       mapped = make_program(*module, analysis.signature, architecture, wanted, stop);
     analysis.program = mapped.program;
     analysis.provisional = mapped.mapping < final_mapping;
+    wanted_of_children = std::min(wanted, Mapping::counts);
+  }
+
+  std::shared_ptr<const Program> child(const std::string& symbol, Analysis& analysis, const std::stop_token& stop) {
+    if (symbol == analysis.program->kernel.symbol) return analysis.program;
+    MappedProgram& known = children[symbol];
+    if (!known.program || known.mapping < wanted_of_children)
+      known = make_program(*module, {.symbol = symbol}, architecture, wanted_of_children, stop);
+    analysis.provisional |= known.mapping == Mapping::pending;
+    return known.program;
   }
 
   void execute(const RunOptions& options, Analysis& analysis, const std::stop_token& stop) {
     const auto run_on = [&](Engine& chosen) {
       engine = &chosen;
       analysis.ran_on_gpu = engine == gpu_engine.get();
-      analysis.profile = chosen.run(analysis.program, analysis.launch, options, stop);
+      const ChildKernels kernels{module->ptx, analysis.device,
+                                 [&](const std::string& symbol) { return child(symbol, analysis, stop); }};
+      analysis.profile = run_with_children(chosen, analysis.program, analysis.launch, options, kernels, stop);
     };
     if (!gpu_engine) return run_on(*cpu_engine);
     try {

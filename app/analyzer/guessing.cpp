@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/launch_tree.hpp"
 #include "analysis/values.hpp"
 #include "ptx/address_space.hpp"
 
@@ -56,7 +57,8 @@ class Search {
     analysis_.stated = stated;
     run_();
     ++trials_;
-    instructions_ += analysis_.profile.totals().instructions;
+    const Profile& profile = analysis_.profile;
+    instructions_ += (profile.tree ? profile.tree->totals : profile.totals()).instructions;
     return std::ranges::none_of(analysis_.profile.findings, may_come_from_shape);
   }
 

@@ -13,6 +13,8 @@ gpu::KernelTime time_launch(const Analysis& analysis, int gpu_ordinal, const std
   if (std::ranges::count(analysis.profile.findings, Severity::error, &Finding::severity) > 0)
     throw InputError("a kernel with an error finding cannot be timed");
   if (analysis.module->optimised_ptx_text) throw InputError("unoptimised code (--as-written) is not timed");
+  if (analysis.profile.tree)
+    throw InputError("a kernel that launches others cannot be timed by itself; record its program");
   for (const Slot& slot : slots_of(*analysis.module, analysis.signature, analysis.program->kernel))
     if (handle_kind(*slot.field) != HandleKind::none)
       throw InputError("a kernel with textures or surfaces cannot be timed");

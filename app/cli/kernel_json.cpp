@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/device_profiles.hpp"
+#include "analysis/launch_tree.hpp"
 #include "analysis/line_counts.hpp"
 #include "analysis/names.hpp"
 #include "cli/kernel_reports.hpp"
@@ -44,6 +45,31 @@ Json with_counts(Json json, std::uint64_t warps, const Counts& counts) {
   json["warps"] = warps;
   for (const auto& [name, member] : count_names) json[std::string(name)] = counts.*member;
   return json;
+}
+
+Json json_of(const Program& program, const LaunchTree& tree) {
+  Json launches = Json::array();
+  for (const TreeLaunch& launch : tree.launches) {
+    Json json{{"kernel", launch.name},         {"grid", json_of(launch.grid)}, {"block", json_of(launch.block)},
+              {"shared", launch.shared_bytes}, {"depth", launch.depth},        {"parent", nullptr}};
+    if (launch.depth > 0) {
+      const TreeLaunch& parent = tree.launches[launch.parent];
+      json["parent"] = launch.parent;
+      json["stream"] = dashed_name(launch.stream);
+      json["from"] = {{"file", file_of(program, launch.source)},
+                      {"line", launch.source.line},
+                      {"block", json_of(parent.grid.at(launch.by_block))},
+                      {"thread", json_of(parent.block.at(launch.by_thread))}};
+    }
+    if (!launch.failure.empty()) json["failure"] = launch.failure;
+    json["errors"] = launch.errors;
+    json["totals"] = with_counts(Json::object(), launch.warps, launch.totals);
+    launches.push_back(std::move(json));
+  }
+  return {{"count", tree.count},
+          {"depth", tree.depth},
+          {"totals", with_counts(Json::object(), tree.warps, tree.totals)},
+          {"launches", std::move(launches)}};
 }
 
 }  // namespace
@@ -122,6 +148,7 @@ std::string analysis_json(const Analysis& analysis, const std::optional<gpu::Ker
                  {"limiter", dashed_name(analysis.occupancy.limiter)},
                  {"blocks_per_sm", analysis.occupancy.blocks_per_sm}}},
                {"output", profile.output}});
+  if (profile.tree) report["tree"] = json_of(program, *profile.tree);
   if (time)
     report["time"] = {{"median_ms", time->median_ms},
                       {"lowest_ms", time->lowest_ms},

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "analysis/device_profiles.hpp"
+#include "analysis/launch_tree.hpp"
 #include "analysis/line_counts.hpp"
 #include "analysis/names.hpp"
 #include "analysis/values.hpp"
@@ -24,7 +25,7 @@ std::string place(const Program& program, ptx::Location line) {
   return fmt::format("{}:{}", std::filesystem::path(file_of(program, line)).filename().string(), line.line);
 }
 
-std::string launch_text(const Analysis& analysis) {
+std::string arguments_text(const Analysis& analysis) {
   std::string text;
   const auto add = [&](const std::string& name, const std::string& value) {
     text += fmt::format("  {:<14} {}{}\n", name, value,
@@ -82,6 +83,23 @@ std::string lines_text(const Program& program, const Profile& profile) {
   return text;
 }
 
+std::string tree_text(const LaunchTree& tree) {
+  constexpr std::size_t max_rows = 60;
+  constexpr std::uint32_t max_indents = 16;
+  std::string text =
+      fmt::format("Launches: {}, to a depth of {}, with {} warps in all. The counts above are launch 0's.\n",
+                  tree.count, tree.depth, tree.warps);
+  const std::size_t rows = std::min(tree.launches.size(), max_rows);
+  for (std::size_t i = 0; i < rows; ++i) {
+    const TreeLaunch& launch = tree.launches[i];
+    text += fmt::format("  {:>3}  {:{}}{}", i, "", 2 * std::min(launch.depth, max_indents), launch_text(launch));
+    if (i > 0) text += fmt::format("  {}", origin_text(tree, launch));
+    text += launch.failure.empty() ? "\n" : ": failed\n";
+  }
+  if (rows < tree.count) text += fmt::format("       and {} more; see --json\n", tree.count - rows);
+  return text + '\n';
+}
+
 }  // namespace
 
 std::string devices_text() {
@@ -119,7 +137,8 @@ std::string analysis_text(const Analysis& analysis, const std::optional<gpu::Ker
       fmt::format("{} ({}:{}), {} the {}, {:.2f} ms\n\n{}\n{}{}\n", analysis.signature.name,
                   analysis.signature.file.filename().string(), analysis.signature.line,
                   analysis.ran_on_gpu ? "on" : "on the CPU engine as", analysis.device.name, profile.analysis_ms,
-                  launch_text(analysis), totals_text(analysis), lines_text(program, profile));
+                  arguments_text(analysis), totals_text(analysis), lines_text(program, profile));
+  if (profile.tree) text += tree_text(*profile.tree);
   if (time)
     text += fmt::format("Without probes it takes {:.4g} ms (median of {} runs; {:.4g} to {:.4g}).\n\n", time->median_ms,
                         time->runs, time->lowest_ms, time->highest_ms);

@@ -195,6 +195,7 @@ void watch_shared(Context& context, const Op& op, u32 mask, const Lanes<u32>& ad
   const Run& run = context.worker->run;
   const bool writes = site.kind() != AccessKind::load;
   const bool counts = run.inputs.options.count_reads ? site.kind() != AccessKind::store : writes;
+  const std::optional<u32> ancestor = run.inputs.options.ancestor;
   const auto first_thread =
       static_cast<u32>(context.block->number * run.inputs.launch.block.count() + context.warp->thread(0));
   for_each_lane(mask, [&](unsigned lane) {
@@ -202,7 +203,8 @@ void watch_shared(Context& context, const Op& op, u32 mask, const Lanes<u32>& ad
     const rules::Elements elements =
         rules::elements_of(addresses[lane] - ptx::region_base(run.shown_region), site.bytes(), run.log2_element_bytes);
     for (u64 i = elements.first; i < std::min(elements.end, run.writers.size()); ++i) {
-      if (writes) std::atomic_ref(run.writers[i]).store(first_thread + lane + 1, std::memory_order_relaxed);
+      if (writes)
+        std::atomic_ref(run.writers[i]).store(ancestor.value_or(first_thread + lane + 1), std::memory_order_relaxed);
       if (counts && i >= elements.first_counted)
         std::atomic_ref(run.touches[i]).fetch_add(1, std::memory_order_relaxed);
     }

@@ -27,9 +27,9 @@ std::size_t allocate(const Run& run, Block& block) {
   const std::size_t local = warps * warp_size * run.inputs.program.kernel.local_bytes;
   const std::size_t shared = shared_bytes(run.shared_ranges);
   block.warps.resize(warps);
-  block.registers.resize(registers);
-  block.local.resize(local);
-  block.shared.resize(shared);
+  block.registers.reset(registers);
+  block.local.reset(local);
+  block.shared.reset(shared);
   block.shadow.resize(shared >> run.kernel.plan.log2_shadow_bytes);
   return registers + local + shared + block.shadow.size() * sizeof(rules::Shadow);
 }

@@ -4,12 +4,12 @@
 #include <chrono>
 #include <future>
 #include <list>
-#include <map>
 #include <thread>
 
-#include "analysis/regions.hpp"
+#include "analysis/program_cache.hpp"
 #include "base/error.hpp"
 #include "cpu/block_runner.hpp"
+#include "cpu/host_regions.hpp"
 
 namespace warpscope::cpu {
 namespace {
@@ -28,7 +28,7 @@ u64 value_of(const Constant& constant, const RunInputs& inputs) {
 }
 
 void spread_constants(Run& run) {
-  run.constants.resize(run.kernel.constant_bytes);
+  run.constants.reset(run.kernel.constant_bytes);
   for (const auto& [constant, offset] : run.kernel.constants) {
     std::byte* const place = run.constants.data() + offset;
     const u64 value = value_of(constant, run.inputs);
@@ -72,11 +72,12 @@ class CpuEngine : public Engine {
 
   Profile run(const std::shared_ptr<const Program>& program, const Launch& launch, const RunOptions& options,
               std::stop_token stop) override {
-    const DecodedKernel& kernel = decoded(program);
-    std::vector<InitialRegion> initial = initial_regions(program->kernel, launch);
-    if (live_arrays_ != nullptr)
-      std::erase_if(initial, [](const InitialRegion& given) { return given.region >= ptx::first_variable_region; });
-    restore_memory(initial);
+    const DecodedKernel& kernel = kernels_.of(program);
+    if (live_arrays_ != nullptr || options.ancestor)
+      memory_.extend(system_regions(program->kernel, launch));
+    else
+      memory_.restore(initial_regions(program->kernel, launch));
+    regions_ = memory_.table(live_arrays());
 
     const auto started = std::chrono::steady_clock::now();
     const RunInputs inputs{*program, kernel.plan, launch, options, live_arrays()};
@@ -94,8 +95,7 @@ class CpuEngine : public Engine {
     run.recording.milliseconds =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - started).count();
 
-    if (inputs.shows_buffer())
-      options.canvas->upload({regions_[run.shown_region], std::as_bytes(run.writers), std::as_bytes(run.touches)});
+    if (inputs.shows_buffer() && !inputs.keeps_picture()) present(*options.canvas);
     return make_profile(inputs, std::move(run.recording),
                         [&](u64 address, std::span<std::byte> out) { return copy_out(address, out); });
   }
@@ -105,41 +105,14 @@ class CpuEngine : public Engine {
       throw InputError("that is outside the buffer");
   }
 
- private:
-  struct Copy {
-    std::shared_ptr<const Bytes> source;
-    Storage storage;
-    bool is_pristine = false;
-  };
+  void present(Canvas& canvas) override {
+    const std::span marks = std::as_bytes(std::span(marks_));
+    canvas.upload({regions_[shown_region_], marks.first(marks.size() / 2), marks.last(marks.size() / 2)});
+  }
 
+ private:
   std::span<const LiveArray> live_arrays() const {
     return live_arrays_ != nullptr ? std::span(*live_arrays_) : std::span<const LiveArray>();
-  }
-
-  const DecodedKernel& decoded(const std::shared_ptr<const Program>& program) {
-    std::erase_if(kernels_, [](const DecodedKernel& kernel) { return kernel.program.use_count() == 1; });
-    const auto known = std::ranges::find(kernels_, program, &DecodedKernel::program);
-    return known != kernels_.end() ? *known : kernels_.emplace_back(program);
-  }
-
-  void restore_memory(const std::vector<InitialRegion>& initial) {
-    std::ranges::fill(regions_, std::span<std::byte>());
-    for (const LiveArray& array : live_arrays())
-      if (array.has_region()) regions_[ptx::region_of(array.address)] = array.bytes;
-    std::erase_if(copies_, [&](const auto& copy) {
-      return std::ranges::count(initial, copy.first, &InitialRegion::region) == 0;
-    });
-    for (const auto& [region, bytes, contents, is_per_grid] : initial) {
-      Copy& copy = copies_[region];
-      if (copy.source != contents || !copy.is_pristine) {
-        copy.storage.resize(bytes);
-        const std::size_t given = std::min(bytes, contents->size());
-        std::fill_n(std::copy_n(contents->begin(), given, copy.storage.data()), bytes - given, std::byte{});
-        copy.source = contents;
-      }
-      copy.is_pristine = false;  // Until the run has shown otherwise.
-      regions_[region] = {copy.storage.data(), bytes};
-    }
   }
 
   void prepare(Run& run) {
@@ -160,10 +133,10 @@ class CpuEngine : public Engine {
       run.end_block = std::min(run.end_block, run.next_block + 1);
     }
     if (run.inputs.shows_buffer()) {
-      run.shown_region = ptx::first_buffer_region + options.shown;
+      run.shown_region = shown_region_ = ptx::first_buffer_region + options.shown;
       run.log2_element_bytes = std::countr_zero(size_of(launch.buffers[options.shown].type));
       const std::size_t elements = regions_[run.shown_region].size() >> run.log2_element_bytes;
-      marks_.assign(2 * elements, 0);
+      if (!options.ancestor) marks_.assign(2 * elements, 0);
       run.writers = std::span(marks_).first(elements);
       run.touches = std::span(marks_).last(elements);
     }
@@ -186,15 +159,17 @@ class CpuEngine : public Engine {
     for (u64 i = 0; i < threads; ++i)
       tasks.push_back(
           std::async(i == 0 ? std::launch::deferred : std::launch::async, work, std::ref(workers.emplace_back(run))));
+    for (const std::future<void>& task : tasks) task.wait();
+    for (const Worker& worker : workers)
+      for (u32 region = 0; region < ptx::region_count; ++region)
+        if (worker.bytes_written[region] != 0) memory_.mark_written(region);
     for (std::future<void>& task : tasks) task.get();
 
     for (const Worker& worker : workers) merge(run.recording, worker);
-    for (auto& [region, copy] : copies_)
-      copy.is_pristine =
-          std::ranges::all_of(workers, [&](const Worker& worker) { return worker.bytes_written[region] == 0; });
   }
 
   std::size_t copy_out(u64 address, std::span<std::byte> out) const {
+    if (regions_.empty()) return 0;
     const u64 number = ptx::region_of(address) < regions_.size() ? ptx::region_of(address) : 0;
     const LiveArray* array = live_array_for(live_arrays(), address);
     const std::span<const std::byte> region = array != nullptr ? array->bytes : regions_[number];
@@ -205,10 +180,11 @@ class CpuEngine : public Engine {
   }
 
   const std::vector<LiveArray>* live_arrays_;
-  /// Those whose programs somebody still holds.
-  std::list<DecodedKernel> kernels_;
-  std::map<u32, Copy> copies_;
-  std::vector<std::span<std::byte>> regions_{ptx::region_count};
+  ProgramCache<DecodedKernel> kernels_;
+  HostRegions memory_;
+  std::span<const std::span<std::byte>> regions_;
+  u32 shown_region_ = 0;
+  /// The writers, then the touches.
   std::vector<u32> marks_;
   std::unique_ptr<rules::Event[]> events_ = std::make_unique<rules::Event[]>(rules::log_events);
   std::unique_ptr<rules::AccessEvent[]> accesses_ =

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -70,9 +69,9 @@ struct Constant {
 /// A program as the CPU engine runs it.
 struct DecodedKernel {
   /// Throws InputError for an instruction that the engine does not have.
-  explicit DecodedKernel(std::shared_ptr<const Program> source);
+  explicit DecodedKernel(const Program& source);
 
-  std::shared_ptr<const Program> program;
+  const Program& program;
   ProbePlan plan;
   std::vector<Op> ops;
   std::vector<DecodedBlock> blocks;

@@ -42,13 +42,11 @@ FloatMode FloatMode::of(const ptx::Instruction& instruction) {
   return {rounding, instruction.has("ftz")};
 }
 
-DecodedKernel::DecodedKernel(std::shared_ptr<const Program> source) : program(std::move(source)), plan(*program) {
-  Decoder(*this).decode_blocks();
-}
+DecodedKernel::DecodedKernel(const Program& source) : program(source), plan(program) { Decoder(*this).decode_blocks(); }
 
 Decoder::Decoder(DecodedKernel& kernel)
     : kernel_(kernel),
-      code_(kernel.program->kernel),
+      code_(kernel.program.kernel),
       types_(code_.registers),
       homes_(share_registers(code_).home),
       carry_(temporary(Type::u32)) {

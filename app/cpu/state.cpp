@@ -2,6 +2,16 @@
 
 namespace warpscope::cpu {
 
+void Storage::reset(std::size_t bytes) {
+  constexpr std::size_t alignment = 64;
+  std::size_t room = bytes + 2 * alignment;
+  memory_.reset();
+  memory_.reset(std::calloc(room, 1));
+  void* start = memory_.get();
+  if (start == nullptr) throw std::bad_alloc();
+  data_ = static_cast<std::byte*>(std::align(alignment, bytes, start, room));
+}
+
 void Worker::report(const Block& block, u32 thread, u32 instruction, rules::Fault fault) {
   faults.resize(run.kernel.plan.sites.size() * rules::fault_slots_per_instruction);
   fault.rank = rules::fault_rank(block.number, thread);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -14,18 +15,16 @@
 /// What a running launch consists of, from the whole run down to one warp.
 namespace warpscope::cpu {
 
-struct alignas(64) CacheLine {
-  std::array<std::byte, 64> bytes;
-};
-
-/// Zeroed bytes, aligned for vectors.
+/// Bytes aligned for vectors. Pages of a large one cost nothing until they are used.
 class Storage {
  public:
-  void resize(std::size_t bytes) { lines_.resize((bytes + sizeof(CacheLine) - 1) / sizeof(CacheLine)); }
-  std::byte* data() { return reinterpret_cast<std::byte*>(lines_.data()); }
+  /// Gives it this many zeros.
+  void reset(std::size_t bytes);
+  std::byte* data() { return data_; }
 
  private:
-  std::vector<CacheLine> lines_;
+  std::unique_ptr<void, void (*)(void*)> memory_{nullptr, std::free};
+  std::byte* data_ = nullptr;
 };
 
 /// Shared by all workers.

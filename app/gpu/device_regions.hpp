@@ -15,6 +15,8 @@ namespace warpscope::gpu {
 class DeviceRegions {
  public:
   void restore(const std::vector<InitialRegion>& initial, cudaStream_t stream);
+  /// Keeps what there is, apart from what belongs to one grid, and adds the rest.
+  void extend(const std::vector<InitialRegion>& initial, cudaStream_t stream);
   /// Empty for a region that does not exist.
   Region operator[](std::uint64_t region) const;
   /// Copies from an address as the kernel sees it, and returns how many bytes exist there.
@@ -27,6 +29,8 @@ class DeviceRegions {
     DeviceReserve working;
     Region region{};
   };
+
+  void reset(const InitialRegion& initial, cudaStream_t stream);
 
   std::map<std::uint64_t, Copy> copies_;
 };

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "analysis/program_cache.hpp"
 #include "analysis/recording.hpp"
 #include "analysis/rules/races.hpp"
 #include "base/error.hpp"
@@ -36,10 +37,9 @@ struct Probed {
     RunConstants* constants = nullptr;
   };
 
-  Probed(std::shared_ptr<const Program> source, std::uint32_t architecture)
-      : program(std::move(source)), plan(*program), text(instrument(*program, plan, architecture)) {}
+  Probed(const Program& program, std::uint32_t architecture)
+      : plan(program), text(instrument(program, plan, architecture)) {}
 
-  std::shared_ptr<const Program> program;
   ProbePlan plan;
   std::string text;
   std::map<std::uint32_t, Loaded> by_register_cap;
@@ -61,6 +61,15 @@ struct ResultLayout {
   std::size_t bytes;
 };
 
+/// The buffer on show in the engine's own memory, with its writers and then its touches where the canvas has not those.
+struct Picture {
+  Region values{};
+  std::uint32_t* marks = nullptr;
+  std::size_t plane_bytes = 0;
+
+  Canvas::Planes<std::size_t> sizes() const { return {values.bytes, plane_bytes, plane_bytes}; }
+};
+
 struct Unmap {
   void operator()(Canvas* canvas) const { canvas->unmap(); }
 };
@@ -72,10 +81,13 @@ class GpuEngine : public Engine {
   Profile run(const std::shared_ptr<const Program>& program, const Launch& launch, const RunOptions& options,
               std::stop_token stop) override {
     check(cudaSetDevice(gpu_.ordinal));
-    if (!probed_ || probed_->program != program) probed_ = std::make_unique<Probed>(program, gpu_.limits.architecture);
-    const RunInputs inputs{*program, probed_->plan, launch, options};
-    const Probed::Loaded& loaded = load(register_cap(inputs), stop);
-    regions_.restore(initial_regions(program->kernel, launch), stream());
+    Probed& probed = probed_.of(program, gpu_.limits.architecture);
+    const RunInputs inputs{*program, probed.plan, launch, options};
+    const Probed::Loaded& loaded = load(probed, register_cap(inputs), stop);
+    if (options.ancestor)
+      regions_.extend(system_regions(program->kernel, launch), stream());
+    else
+      regions_.restore(initial_regions(program->kernel, launch), stream());
 
     const ResultLayout layout(inputs);
     RunConstants constants = describe(inputs, layout);
@@ -98,7 +110,12 @@ class GpuEngine : public Engine {
     recording.milliseconds =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - started).count();
 
-    if (inputs.shows_buffer()) finish_picture(inputs, constants, mapping != nullptr);
+    if (mapping) {  // For `read`, once the canvas is gone.
+      copy(picture_.values.data, constants.regions[constants.shown_region].data, picture_.values.bytes);
+      check(cudaStreamSynchronize(stream()));
+    } else if (inputs.shows_buffer() && !inputs.keeps_picture()) {
+      upload(*options.canvas);
+    }
     mapping.reset();
     return make_profile(inputs, std::move(recording), [&](std::uint64_t address, std::span<std::byte> out) {
       return regions_.read(address, out, stream());
@@ -111,6 +128,17 @@ class GpuEngine : public Engine {
       throw InputError("that is outside the buffer");
   }
 
+  void present(Canvas& canvas) override {
+    check(cudaSetDevice(gpu_.ordinal));
+    const auto planes = canvas.map(picture_.sizes());
+    if (!planes) return upload(canvas);
+    const std::unique_ptr<Canvas, Unmap> mapping(&canvas);
+    copy(planes->values, picture_.values.data, picture_.values.bytes);
+    copy(planes->writers, picture_.marks, picture_.plane_bytes);
+    copy(planes->touches, picture_.marks + picture_.plane_bytes / sizeof(std::uint32_t), picture_.plane_bytes);
+    check(cudaStreamSynchronize(stream()));
+  }
+
  private:
   cudaStream_t stream() const { return stream_.get(); }
   void copy(void* to, const void* from, std::size_t bytes) const {
@@ -120,16 +148,16 @@ class GpuEngine : public Engine {
     return inputs.plan.sites.size() * rules::fault_slots_per_instruction;
   }
 
-  const Probed::Loaded& load(std::uint32_t registers, const std::stop_token& stop) {
-    if (const auto known = probed_->by_register_cap.find(registers); known != probed_->by_register_cap.end())
+  const Probed::Loaded& load(Probed& probed, std::uint32_t registers, const std::stop_token& stop) {
+    if (const auto known = probed.by_register_cap.find(registers); known != probed.by_register_cap.end())
       return known->second;
-    Probed::Loaded loaded{load_library(assemble_(probed_->text, gpu_.limits.architecture, registers, stop).data())};
+    Probed::Loaded loaded{load_library(assemble_(probed.text, gpu_.limits.architecture, registers, stop).data())};
     std::size_t bytes = 0;
     check(cudaLibraryGetKernel(&loaded.kernel, loaded.library.get(), probed_kernel_name));
     check(cudaLibraryGetGlobal(reinterpret_cast<void**>(&loaded.constants), &bytes, loaded.library.get(), run_symbol));
     check(cudaFuncSetAttribute(loaded.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                static_cast<int>(gpu_.limits.max_shared_bytes_per_block)));
-    return probed_->by_register_cap[registers] = std::move(loaded);
+    return probed.by_register_cap[registers] = std::move(loaded);
   }
 
   RunConstants describe(const RunInputs& inputs, const ResultLayout& layout) {
@@ -210,37 +238,35 @@ class GpuEngine : public Engine {
     constants.shown_region = ptx::first_buffer_region + inputs.options.shown;
     constants.log2_element_bytes = std::countr_zero(size_of(inputs.launch.buffers[inputs.options.shown].type));
     constants.counts_reads = inputs.options.count_reads;
+    constants.ancestor = inputs.options.ancestor.value_or(0);
     Region& shown = constants.regions[constants.shown_region];
     constants.elements = shown.bytes >> constants.log2_element_bytes;
-    const std::size_t plane_bytes = constants.elements * sizeof(std::uint32_t);
+    picture_ = {shown, nullptr, constants.elements * sizeof(std::uint32_t)};
 
-    const auto planes = inputs.options.canvas->map({shown.bytes, plane_bytes, plane_bytes});
-    std::unique_ptr<Canvas, Unmap> mapping(planes ? inputs.options.canvas : nullptr);
+    Canvas* const canvas = inputs.options.canvas;
+    const auto planes = inputs.keeps_picture() ? std::nullopt : canvas->map(picture_.sizes());
+    std::unique_ptr<Canvas, Unmap> mapping(planes ? canvas : nullptr);
     if (planes) {
       copy(planes->values, shown.data, shown.bytes);
       shown.data = static_cast<std::byte*>(planes->values);
+    } else {
+      picture_.marks = marks_.fit<std::uint32_t>(2 * constants.elements);
     }
-    constants.writers =
-        planes ? static_cast<std::uint32_t*>(planes->writers) : marks_.fit<std::uint32_t>(2 * constants.elements);
-    constants.touches = planes ? static_cast<std::uint32_t*>(planes->touches) : constants.writers + constants.elements;
-    check(cudaMemsetAsync(constants.writers, 0, plane_bytes, stream()));
-    check(cudaMemsetAsync(constants.touches, 0, plane_bytes, stream()));
+    constants.writers = planes ? static_cast<std::uint32_t*>(planes->writers) : picture_.marks;
+    constants.touches = planes ? static_cast<std::uint32_t*>(planes->touches) : picture_.marks + constants.elements;
+    if (inputs.options.ancestor) return mapping;
+    check(cudaMemsetAsync(constants.writers, 0, picture_.plane_bytes, stream()));
+    check(cudaMemsetAsync(constants.touches, 0, picture_.plane_bytes, stream()));
     return mapping;
   }
 
-  void finish_picture(const RunInputs& inputs, const RunConstants& constants, bool is_mapped) {
-    const Region shown = constants.regions[constants.shown_region];
-    if (is_mapped) {
-      copy(regions_[constants.shown_region].data, shown.data, shown.bytes);  // For `read`, once the canvas is gone.
-      return check(cudaStreamSynchronize(stream()));
-    }
-    const std::size_t plane_bytes = constants.elements * sizeof(std::uint32_t);
+  void upload(Canvas& canvas) {
+    const auto& [shown, device_marks, plane_bytes] = picture_;
     std::byte* const marks = host_picture_.fit(2 * plane_bytes + shown.bytes);
-    copy(marks, constants.writers, 2 * plane_bytes);
+    copy(marks, device_marks, 2 * plane_bytes);
     copy(marks + 2 * plane_bytes, shown.data, shown.bytes);
     check(cudaStreamSynchronize(stream()));
-    inputs.options.canvas->upload(
-        {{marks + 2 * plane_bytes, shown.bytes}, {marks, plane_bytes}, {marks + plane_bytes, plane_bytes}});
+    canvas.upload({{marks + 2 * plane_bytes, shown.bytes}, {marks, plane_bytes}, {marks + plane_bytes, plane_bytes}});
   }
 
   Recording collect(const RunInputs& inputs, const ResultLayout& layout, const RunConstants& constants,
@@ -281,7 +307,8 @@ class GpuEngine : public Engine {
   Assembler assemble_;
   Stream stream_ = make_stream();
   SliceRunner runner_;
-  std::unique_ptr<Probed> probed_;
+  ProgramCache<Probed> probed_;
+  Picture picture_;
   DeviceRegions regions_;
   DeviceReserve results_, faults_, prints_, scratch_, marks_;
   PinnedReserve host_results_, host_picture_, events_, accesses_;

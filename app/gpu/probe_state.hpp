@@ -73,6 +73,8 @@ struct alignas(16) RunConstants {
   std::uint32_t shown_region;
   std::uint32_t log2_element_bytes;
   std::uint32_t counts_reads;
+  /// RunOptions::ancestor, or zero.
+  std::uint32_t ancestor;
   std::uint64_t elements;
   std::uint32_t* writers;
   std::uint32_t* touches;

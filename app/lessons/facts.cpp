@@ -4,6 +4,8 @@
 #include <cassert>
 #include <magic_enum/magic_enum.hpp>
 
+#include "analysis/launch_tree.hpp"
+
 namespace warpscope::lessons {
 namespace {
 
@@ -92,6 +94,9 @@ Facts facts_of(const Analysis& analysis) {
   for (const auto& [kind, name] : magic_enum::enum_entries<FindingKind>()) {
     facts[std::string(name)] = static_cast<double>(std::ranges::count(analysis.profile.findings, kind, &Finding::kind));
   }
+  const LaunchTree* tree = analysis.profile.tree.get();
+  facts["child_launches"] = tree != nullptr ? static_cast<double>(tree->count - 1) : 0;
+  facts["launch_depth"] = tree != nullptr ? tree->depth : 0;
   const Counts totals = analysis.profile.totals();
   for (const Measure& each : measures()) facts[std::string(each.name)] = each.of(totals);
   return facts;

@@ -12,7 +12,7 @@ namespace warpscope::ptx {
 /// Appends instructions to a kernel that is being lowered. Jumps name labels until order_blocks resolves them.
 class Builder {
  public:
-  explicit Builder(Kernel& kernel) : kernel_(kernel) {}
+  explicit Builder(Kernel& kernel, Location source = {}) : kernel_(kernel), source_(source) {}
 
   Operand new_register(Type type);
   Operand new_label();

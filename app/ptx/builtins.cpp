@@ -119,8 +119,13 @@ void expand_mbarrier(Builder& out, const Instruction& instruction, const Builtin
 
 }  // namespace
 
-const Function& builtin(std::string_view name) {
+const File& builtin_library() {
   static const File library = parse(read_file(data_dir() / "ptx" / "builtins.ptx", 1 << 20));
+  return library;
+}
+
+const Function& builtin(std::string_view name) {
+  const File& library = builtin_library();
   const auto function = std::ranges::find(library.functions, name, &Function::name);
   assert(function != library.functions.end());
   return *function;

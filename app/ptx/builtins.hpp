@@ -8,7 +8,8 @@
 
 namespace warpscope::ptx {
 
-/// A function of kernels/builtins.
+/// The functions of kernels/builtins, and one of them.
+const File& builtin_library();
 const Function& builtin(std::string_view name);
 
 /// Inlines a builtin on operands as wide as its parameters, and returns the register with its result, if it has one.

@@ -12,6 +12,7 @@
 #include "ptx/order_blocks.hpp"
 #include "ptx/spin_loops.hpp"
 #include "ptx/symbols.hpp"
+#include "ptx/system_calls.hpp"
 
 namespace warpscope::ptx {
 namespace {
@@ -62,7 +63,11 @@ class Lowering {
  public:
   Lowering(const File& file, const Function& entry, const std::set<std::uint32_t>& user_files, Kernel& kernel,
            bool is_linked)
-      : kernel_(kernel), user_files_(user_files), symbols_(file, entry, kernel, is_linked), out_(kernel) {
+      : kernel_(kernel),
+        user_files_(user_files),
+        symbols_(file, entry, kernel, is_linked),
+        out_(kernel, entry.location),
+        system_(file, kernel, out_) {
     Instance root{.function = entry, .caller = entry.location};
     for (const Function& function : file.functions) {
       if (!symbols_.reaches(function) || !symbols_.is_recursive(function)) continue;
@@ -144,10 +149,7 @@ class Lowering {
     } else {
       if (instruction.space() == Space::param) retarget_parameter(instance, instruction);
       for (Operand& operand : instruction.operands) translate(instance, instruction, operand);
-      const auto call = [&](std::string_view name, const std::vector<Operand>& arguments) {
-        return call_builtin(instance, builtin(name), arguments);
-      };
-      if (!expand_with_builtins(out_, instruction, call)) expand(out_, std::move(instruction));
+      if (!expand_with_builtins(out_, instruction, builtins_for(instance))) expand(out_, std::move(instruction));
     }
     if (skip) out_.place(*skip);
   }
@@ -206,7 +208,7 @@ class Lowering {
     const std::vector<Slot> results = slots_of(instance, instruction, call.results);
     const std::vector<const Function*> callees = symbols_.callees(instruction);
     if (call.target.kind == Kind::symbol) {
-      if (callees.empty()) return emit_system_call(instruction, call.target.name, arguments, results);
+      if (callees.empty()) return emit_system_call(instance, instruction, call.target.name, arguments, results);
       return enter(instance, *callees.front(), arguments, results);
     }
 
@@ -226,22 +228,29 @@ class Lowering {
     out_.place(after);
   }
 
-  void emit_system_call(const Instruction& call, const std::string& name, const std::vector<Slot>& arguments,
-                        const std::vector<Slot>& results) {
-    const auto pointer = [&](std::size_t i) { return out_.load_stack(Type::b64, arguments[i].offset); };
-    if (name == "vprintf" && arguments.size() == 2) {
-      out_.emit("print", {pointer(0), pointer(1)}).ptx_line = call.ptx_line;
-      for (const Slot& result : results) out_.store_stack(Type::b32, result.offset, Operand::immediate(0));
-    } else if (name == "__assertfail" && !arguments.empty()) {
-      out_.emit("fail_assert", {pointer(0)}).ptx_line = call.ptx_line;
-    } else {
-      refuse(name.starts_with("__cudaCDP") ? "a launch from the device" : fmt::format("the external function {}", name),
-             call.source, call.ptx_line);
+  void emit_system_call(const Instance& instance, const Instruction& call, const std::string& name,
+                        const std::vector<Slot>& arguments, const std::vector<Slot>& results) {
+    constexpr std::uint32_t dim3_bytes = 12;
+    std::vector<Operand> words;
+    for (const Slot& slot : arguments)
+      for (std::uint32_t at = 0; at < (slot.bytes == dim3_bytes ? dim3_bytes : 1); at += 4)
+        words.push_back(out_.load_stack(word_of(slot), slot.offset + at));
+    const Operand result = system_.emit(call, name, words, builtins_for(instance));
+    for (const Slot& slot : results) {
+      if (result.kind == Kind::reg && size_of(out_.type_of(result)) != slot.bytes) refuse(call);
+      out_.store_stack(word_of(slot), slot.offset, result);
     }
   }
 
+  static Type word_of(Slot slot) { return slot.bytes == 8 ? Type::b64 : Type::b32; }
+
+  BuiltinCall builtins_for(const Instance& caller) {
+    return [this, &caller](std::string_view name, const std::vector<Operand>& arguments) {
+      return call_builtin(caller, builtin(name), arguments);
+    };
+  }
+
   Operand call_builtin(const Instance& caller, const Function& function, const std::vector<Operand>& arguments) {
-    const auto type_of = [](Slot slot) { return slot.bytes == 8 ? Type::b64 : Type::b32; };
     Instance callee{.function = function,
                     .top = caller.top,
                     .after = out_.new_label(),
@@ -249,13 +258,13 @@ class Lowering {
                     .is_builtin = true};
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const Slot slot = callee.slots[function.parameters[i].name] = allocate(callee, function.parameters[i]);
-      out_.store_stack(type_of(slot), slot.offset, arguments[i]);
+      out_.store_stack(word_of(slot), slot.offset, arguments[i]);
     }
     Slot result;
     for (const Variable& variable : function.results) result = callee.slots[variable.name] = allocate(callee, variable);
     emit_body(callee);
     out_.place(*callee.after);
-    return result.bytes == 0 ? Operand{} : out_.load_stack(type_of(result), result.offset);
+    return result.bytes == 0 ? Operand{} : out_.load_stack(word_of(result), result.offset);
   }
 
   void emit_trap(std::string reason) { out_.emit("trap", {{.name = std::move(reason)}}); }
@@ -322,6 +331,7 @@ class Lowering {
   const std::set<std::uint32_t>& user_files_;
   Symbols symbols_;
   Builder out_;
+  SystemCalls system_;
   std::unordered_map<const Function*, Slots> mailboxes_;
   std::deque<SharedCopy> copies_;
 };
@@ -358,7 +368,7 @@ Kernel lower(const File& file, std::string_view symbol, const std::set<std::uint
 }  // namespace
 
 Kernel lower(const File& file, std::string_view symbol, const std::set<std::uint32_t>& user_files) {
-  return lower(file, symbol, user_files, false);
+  return lower(file, symbol, user_files, uses_device_runtime(file));
 }
 
 Kernel lower_linked(const File& file, std::string_view symbol, const std::set<std::uint32_t>& user_files) {

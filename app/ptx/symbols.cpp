@@ -38,6 +38,13 @@ std::vector<Variable> linked_variables(const File& file) {
   return std::move(kernel.variables);
 }
 
+const Function* kernel_at(const File& file, std::uint64_t address) {
+  const std::uint64_t number = (address - first_function_address) / 16;
+  if (address % 16 != 0 || number >= file.functions.size()) return nullptr;
+  const Function& function = file.functions[number];
+  return function.is_kernel && function.is_defined ? &function : nullptr;
+}
+
 Symbols::Symbols(const File& file, const Function& entry, Kernel& kernel, bool is_linked)
     : first_function_(file.functions.data()) {
   for (const Function& function : file.functions) functions_[function.name] = &function;

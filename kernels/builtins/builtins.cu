@@ -1,3 +1,6 @@
-// Instructions that neither engine has, written in ones that they do. ptx::lower inlines these by name.
+// Instructions and functions that neither engine has, written in instructions that they do. ptx::lower inlines these by
+// name.
+#include "heap.cuh"
+#include "launches.cuh"
 #include "mbarrier.cuh"
 #include "textures.cuh"

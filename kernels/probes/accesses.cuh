@@ -46,7 +46,8 @@ __device__ __forceinline__ bool is_allowed(Site site, bool is_on, ptx::Space spa
 
 PROBE void cold_mark_shown(u64 offset, u32 bytes, u32 writes, u32 counts) {
   const rules::Elements elements = rules::elements_of(offset, bytes, run.log2_element_bytes);
-  const u32 writer = static_cast<u32>(block_number()) * run.threads + threadIdx.x + 1;
+  const u32 writer =
+      run.ancestor != 0 ? run.ancestor : static_cast<u32>(block_number()) * run.threads + threadIdx.x + 1;
 #pragma unroll 1
   for (u64 i = elements.first; i < min(elements.end, run.elements); ++i) {
     if (writes != 0) in_global(run.writers)[i] = writer;
