@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#include "analysis/launch_tree.hpp"
 #include "analysis/occupancy.hpp"
 
 namespace warpscope {
@@ -56,6 +57,8 @@ class Advisor {
       return sectors(c) > 0 && ratio(ideal(c), sectors(c)) < coalesced_share ? sectors(c) - ideal(c) : 0;
     };
     for (const Waste& waste : by_line(extra)) {
+      // A launch stores its arguments wherever the device runtime says.
+      if (profile_.tree && std::ranges::count(profile_.tree->launches, waste.line, &TreeLaunch::source) > 0) continue;
       const Counts& worst = profile_.instructions[waste.worst];
       add(FindingKind::uncoalesced, waste,
           fmt::format("This {} touches {:.3g} sectors a request where {:.3g} would do, and uses {:.0f}% of the bytes "

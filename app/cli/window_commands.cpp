@@ -107,7 +107,7 @@ void add_window_commands(CLI::App& app, Action& action) {
   app.add_option("--pin", options->pins, "Compare with the launch that has this value instead")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  app.add_option("--view", options->view, "grid, divergence, banks, memory, occupancy, timeline or sweep")
+  app.add_option("--view", options->view, "grid, divergence, banks, memory, occupancy, timeline, sweep or launches")
       ->type_name("NAME");
   CLI::Option* screenshot = app.add_option("--screenshot", options->screenshot,
                                            "Save a picture instead of opening a window; needs no display")

@@ -38,6 +38,11 @@ void Session::select_finding(const Finding& finding) {
   select_thread(finding.block, finding.thread);
   setup.selection.line = finding.source;
   if (finding.severity == Severity::advice) setup.selection.lane.reset();
+  // A finding with no instruction of this kernel's is about a launch that it made.
+  if (result_->profile().tree && finding.severity == Severity::error && !finding.instruction) {
+    setup.view = View::launches;
+    return;
+  }
   using enum FindingKind;
   switch (finding.kind) {
     case bank_conflict:

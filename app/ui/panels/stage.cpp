@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "analysis/values.hpp"
 #include "lessons/formula.hpp"
 #include "ui/panels/step_bar.hpp"
 #include "ui/views/banks_view.hpp"
 #include "ui/views/divergence_view.hpp"
+#include "ui/views/launches_view.hpp"
 #include "ui/views/memory_view.hpp"
 #include "ui/views/occupancy_view.hpp"
 
@@ -48,15 +50,8 @@ void draw_progress(Session& session) {
 }  // namespace
 
 std::string describe_launch(const Result& result) {
-  const auto shape = [](const Dim3& size) {
-    return size.z > 1   ? fmt::format("({}, {}, {})", size.x, size.y, size.z)
-           : size.y > 1 ? fmt::format("({}, {})", size.x, size.y)
-                        : fmt::to_string(size.x);
-  };
   const Launch& launch = result.launch();
-  std::string words =
-      fmt::format("{}<<<{}, {}{}>>>", result.analysis.signature.name, shape(launch.grid), shape(launch.block),
-                  launch.dynamic_shared_bytes > 0 ? fmt::format(", {}", launch.dynamic_shared_bytes) : "");
+  std::string words = result.analysis.signature.name + chevrons(launch.grid, launch.block, launch.dynamic_shared_bytes);
   for (const auto* table : {&result.job.source.defines, &result.analysis.stated.arguments}) {
     for (const auto& [name, value] : *table) {
       if (lessons::as_number(value)) words += fmt::format(", {} = {}", name, value);
@@ -74,6 +69,7 @@ KernelView& Stage::view_in(Views& views) {
     case View::memory: return *(view = std::make_unique<MemoryView>());
     case View::occupancy: return *(view = std::make_unique<OccupancyView>());
     case View::sweep: return *(view = std::make_unique<SweepView>(sweep));
+    case View::launches: return *(view = std::make_unique<LaunchesView>());
     default: return *(view = std::make_unique<GridView>(camera));
   }
 }
@@ -133,6 +129,11 @@ void Stage::draw_tools() {
     case View::grid: draw_grid_tools(session_, camera); break;
     case View::occupancy: draw_occupancy_tools(session_); break;
     case View::sweep: draw_sweep_tools(session_, sweep); break;
+    case View::launches:
+      ImGui::AlignTextToFramePadding();
+      if (session_.result()->profile().tree)
+        text("Click a launch to select its line and its thread in the first grid.", Tone::muted);
+      break;
     default: draw_step_bar(session_, room - px(200));
   }
   ImGui::EndChild();

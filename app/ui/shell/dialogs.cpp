@@ -8,7 +8,7 @@ namespace {
 
 void draw_keys() {
   constexpr auto keys = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"1 to 7", "Choose a view"},
+      {"1 to 8", "Choose a view"},
       {"← → or , .", "Step through the block; ← → nudge a slider under the pointer"},
       {"Space", "Play or pause"},
       {"↑ ↓", "Previous or next warp"},

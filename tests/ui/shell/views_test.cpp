@@ -71,6 +71,23 @@ TEST(Views, FaultsLeadToTheirPlace) {
   }
 }
 
+TEST(Views, LaunchesShowsTheTreeAndLeadsToWhoLaunched) {
+  Windowless ui;
+  ui.open_source(R"(__global__ void k(int* out, int depth) {
+    out[depth] = 1;
+    if (depth < 3 && threadIdx.x % 2 == 1)
+      k<<<1, 4>>>(out, depth + 1);
+  })",
+                 {{"grid", "1"}, {"block", "4"}, {"out", "i32[3]"}, {"depth", "0"}});
+  EXPECT_THAT(ui.headline(View::launches), HasSubstr("14 launches, 3 levels deep"));
+  ui.click("launch/9");  // The first child of thread 3's child.
+  EXPECT_EQ(ui.session.setup.selection.lane, 3U);
+  EXPECT_EQ(ui.session.setup.selection.line->line, 4U);
+  visit_everything(ui);
+  ui.session.select_finding(ui.result().profile().findings.at(0));
+  EXPECT_EQ(ui.session.setup.view, View::launches);
+}
+
 TEST(Views, AHugeLaunchCostsNoMoreToDraw) {
   Windowless ui;
   const auto most_vertices = [&] {
