@@ -20,6 +20,18 @@ function(warpscope_embeddable name)
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
+# warpscope_program_library(NAME [LIBRARY...]): lib/libwarpscope_NAME.so, of every .cpp file in this folder, for users'
+# programs to link. It shows them only CUDA's names.
+function(warpscope_program_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(warpscope_${name} SHARED ${sources})
+  target_include_directories(warpscope_${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(warpscope_${name} PRIVATE warpscope_options ${ARGN} ${CMAKE_DL_LIBS})
+  target_link_options(warpscope_${name} PRIVATE LINKER:--as-needed
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/program_library.map)
+  install(TARGETS warpscope_${name} DESTINATION lib)
+endfunction()
+
 # warpscope_tests(NAME [LIBRARY...]): the GoogleTest program NAME_tests, of every .cpp file in this folder.
 function(warpscope_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -42,6 +42,12 @@ DeviceProfile read_profile(const fs::path& file) {
                      .registers_per_sm = number("registers_per_sm"),
                      .shared_bytes_per_sm = number("shared_bytes_per_sm"),
                      .reserved_shared_bytes_per_block = number("reserved_shared_bytes_per_block")},
+          .hardware = {.memory_bytes = std::uint64_t{number("memory_mib")} << 20,
+                       .l2_bytes = number("l2_kib") << 10,
+                       .bus_bits = number("bus_bits"),
+                       .sm_khz = number("sm_mhz") * 1000,
+                       .memory_khz = number("memory_mhz") * 1000,
+                       .single_to_double_ratio = number("single_to_double_ratio")},
           .provenance = table["provenance"].value_or("")};
 }
 

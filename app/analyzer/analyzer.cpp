@@ -10,6 +10,7 @@
 #include "analysis/device_profiles.hpp"
 #include "analysis/launch_tree.hpp"
 #include "analyzer/captured_launch.hpp"
+#include "analyzer/choose_gpu.hpp"
 #include "analyzer/defaults.hpp"
 #include "analyzer/guessing.hpp"
 #include "analyzer/shown.hpp"
@@ -21,18 +22,6 @@
 
 namespace warpscope {
 namespace {
-
-std::optional<gpu::Gpu> choose_gpu(EngineChoice choice, int ordinal) {
-  if (choice == EngineChoice::cpu) return std::nullopt;
-  const gpu::Survey& survey = gpu::survey();
-  const auto found = std::ranges::find(survey.gpus, ordinal, &gpu::Gpu::ordinal);
-  if (found != survey.gpus.end()) return *found;
-  if (!survey.gpus.empty() && ordinal == 0) return survey.gpus.front();
-  if (!survey.gpus.empty()) throw InputError("there is no GPU number {}; `warpscope devices` lists them", ordinal);
-  if (choice == EngineChoice::gpu)
-    throw InputError("the GPU engine cannot run: {}. {}", survey.problem, survey.next_step);
-  return std::nullopt;
-}
 
 std::optional<std::uint32_t> buffer_named(const Launch& launch, const std::string& name) {
   const auto found = std::ranges::find(launch.buffers, name, &Buffer::name);

@@ -1,5 +1,6 @@
 #include "base/process.hpp"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -55,6 +56,7 @@ void confine(const Command& command) {
   // Should we be killed outright, this still ends a grandchild that spins.
   if (command.time_limit) limit(RLIMIT_CPU, command.time_limit->count() / 1000 + 2);
   if (command.memory_limit) limit(RLIMIT_DATA, *command.memory_limit);
+  if (command.on_output) std::ignore = write(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "1000", 4);
 }
 
 std::size_t own_data_bytes() {
@@ -73,7 +75,7 @@ ProcessResult supervise(const Command& command, const std::function<int()>& chil
   options.redirect.parent = command.foreground;
   if (!command.foreground) {
     options.redirect.in.type = reproc::redirect::discard;
-    options.redirect.err.type = reproc::redirect::pipe;
+    options.redirect.err.type = command.on_output ? reproc::redirect::stdout_ : reproc::redirect::pipe;
   }
   if (command.time_limit) options.deadline = *command.time_limit;
 
@@ -96,7 +98,11 @@ ProcessResult supervise(const Command& command, const std::function<int()>& chil
   {
     const std::stop_callback on_stop(stop, end_all);
     const auto keep = [&](reproc::stream stream, const std::uint8_t* bytes, std::size_t size) {
-      (stream == reproc::stream::out ? result.output : result.errors).append(bytes, bytes + size);
+      const std::string_view text(reinterpret_cast<const char*>(bytes), size);
+      if (!command.on_output)
+        (stream == reproc::stream::out ? result.output : result.errors).append(text);
+      else if (size > 0)
+        command.on_output(text);
       const bool too_much = result.output.size() + result.errors.size() > command.output_limit;
       return too_much ? std::make_error_code(std::errc::file_too_large) : std::error_code();
     };

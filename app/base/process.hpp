@@ -8,6 +8,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace warpscope {
@@ -27,6 +28,9 @@ struct Command {
   std::optional<std::size_t> memory_limit;
   /// The program shares our terminal: nothing is captured, Ctrl-C reaches it, and its own children are left to it.
   bool foreground = false;
+  /// Given its output and errors as they come, in one stream, in place of ProcessResult's and with no limit. Should
+  /// memory run out, such a program is the first that the system ends.
+  std::function<void(std::string_view)> on_output;
   /// Told the program's process id, for passing signals on.
   std::function<void(int)> on_start;
 };

@@ -9,13 +9,25 @@
 
 namespace warpscope::cli {
 
-void LaunchOptions::add_source_options(CLI::App& app) {
-  app.add_option("--kernel", kernel_, "The kernel, with any template arguments; by default the file's first")
-      ->type_name("NAME");
+void LaunchOptions::add_compile_options(CLI::App& app) {
   app.add_option("-I", include_folders_, "A folder of headers")->type_name("DIR")->allow_extra_args(false);
   app.add_option("-D", defines_, "A macro; it also replaces an integer #define in the file")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+}
+
+void LaunchOptions::add_engine_options(CLI::App& app) {
+  app.add_option("--engine", engine_, "Where to run; auto takes a GPU if there is one")
+      ->check(CLI::IsMember({"auto", "gpu", "cpu"}));
+  app.add_option("--device", device_, "The device profile to run as, on the CPU engine (see `devices`)")
+      ->type_name("ID");
+  app.add_option("--gpu", gpu_ordinal_, "Which GPU to use (see `devices`)")->type_name("NUMBER");
+}
+
+void LaunchOptions::add_source_options(CLI::App& app) {
+  app.add_option("--kernel", kernel_, "The kernel, with any template arguments; by default the file's first")
+      ->type_name("NAME");
+  add_compile_options(app);
 }
 
 void LaunchOptions::add_to(CLI::App& app) {
@@ -29,11 +41,7 @@ void LaunchOptions::add_to(CLI::App& app) {
       ->allow_extra_args(false);
   app.add_option("--capture", capture_, "A program's launch, saved from the window, which gives whatever is left out")
       ->type_name("FILE");
-  app.add_option("--engine", engine_, "Where to run; auto takes a GPU if there is one")
-      ->check(CLI::IsMember({"auto", "gpu", "cpu"}));
-  app.add_option("--device", device_, "The device profile to run as, on the CPU engine (see `devices`)")
-      ->type_name("ID");
-  app.add_option("--gpu", gpu_ordinal_, "Which GPU to use (see `devices`)")->type_name("NUMBER");
+  add_engine_options(app);
   app.add_flag("--as-written", as_written_, "Count the branches and accesses of the unoptimised code");
   app.add_option("--show", show_, "The buffer to draw; by default the one most written")->type_name("NAME");
 }

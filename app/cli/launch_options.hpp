@@ -16,7 +16,11 @@ std::pair<std::string, std::string> split_assignment(std::string_view option, st
 /// The options that say how to compile and launch a kernel, as typed. It must outlive the parse.
 class LaunchOptions {
  public:
-  /// `-I`, `-D` and `--kernel` alone.
+  /// `-I` and `-D`.
+  void add_compile_options(CLI::App& app);
+  /// `--engine`, `--device` and `--gpu`.
+  void add_engine_options(CLI::App& app);
+  /// `-I`, `-D` and `--kernel`.
   void add_source_options(CLI::App& app);
   /// Everything that the manual calls LAUNCH.
   void add_to(CLI::App& app);

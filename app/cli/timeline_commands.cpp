@@ -6,12 +6,13 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/interrupt.hpp"
 #include "base/text.hpp"
 #include "cli/launch_options.hpp"
 #include "cli/timeline_report.hpp"
 #include "record/calibrate.hpp"
 #include "record/open_kernel.hpp"
-#include "record/record_program.hpp"
+#include "record/user_program.hpp"
 #include "render/image.hpp"
 #include "timeline/experiment.hpp"
 #include "timeline/text.hpp"
@@ -201,6 +202,8 @@ void add_explain(CLI::App& app, Action& action) {
 struct RecordOptions {
   fs::path output;
   std::vector<std::string> command;
+  LaunchOptions target;
+  std::uint32_t devices = 1;
 };
 
 int run_record(const RecordOptions& options) {
@@ -212,13 +215,26 @@ int run_record(const RecordOptions& options) {
       (!fs::is_other(output) && access(fs::absolute(output).parent_path().c_str(), W_OK) != 0))
     throw InputError("cannot write {}: it needs a file name in a folder that exists and is writable", output.string());
 
-  const auto [trace, status] = record::record_program(options.command);
+  const AnalysisRequest wanted = options.target.request(program);
+  std::optional<record::UserProgram> built;
+  {
+    const Interrupt interrupt;
+    built.emplace(record::ProgramRequest{wanted.source, options.target.engine(), options.target.gpu_ordinal(),
+                                         wanted.device, options.devices},
+                  interrupt.token());
+  }
+  const auto [trace, status, findings] =
+      built->run({.arguments = {options.command.begin() + 1, options.command.end()}});
+  for (const auto& [kind, severity, file, line, message] : findings)
+    fmt::print(stderr, "warpscope: {}{} [{}]: {}\n", line != 0 ? fmt::format("{}:{}: ", file.string(), line) : "",
+               severity == Severity::error ? "error" : "advice", kind, message);
   write_trace(trace, output);
   std::vector<std::string> lines = trace.notes;
   if (trace.dropped_records > 0)
     lines.push_back(count_of(trace.dropped_records, "record was", "records were") + " dropped or unfinished.");
-  if (trace.operations.empty() && gpu::survey().gpus.empty())
-    lines.push_back(fmt::format("No GPU work could run here: {}.", gpu::survey().problem));
+  if (trace.operations.empty() && built->uses_gpu() && gpu::survey().gpus.empty())
+    lines.push_back(fmt::format("No GPU work could run here: {}. Give the program's .cu file to run it without a GPU.",
+                                gpu::survey().problem));
   lines.push_back(fmt::format("Recorded {} in {}", count_of(count_gpu_operations(trace), "operation", "operations"),
                               output.string()));
   for (const std::string& line : lines) fmt::print(stderr, "warpscope: {}\n", line);
@@ -230,14 +246,20 @@ void add_record(CLI::App& app, Action& action) {
       *app.add_subcommand("record", "Run a program and save its timeline; its output and status pass through");
   RecordOptions& options = add_action(command, action, run_record);
   command.add_option("-o,--output", options.output, "The trace to write; by default PROGRAM-trace-001.json");
+  options.target.add_compile_options(command);
+  options.target.add_engine_options(command);
+  command.add_option("--devices", options.devices, "How many devices the program sees, on the CPU engine")
+      ->type_name("COUNT");
   // CLI11 hands what follows `--` to the parent command unless a positional still expects more.
   command.add_option("PROGRAM", options.command, "A program or a .cu file, then -- and its arguments")
       ->required()
       ->expected(1 << 20, -1)
       ->take_all()
       ->option_text("[-- ARGS]");
-  command.usage("warpscope record [-o TRACE.json] PROGRAM|FILE.cu [-- ARGS]");
-  command.footer("Example: warpscope record -o train.json python3 -- train.py --epochs 1");
+  command.usage("warpscope record [OPTIONS] PROGRAM|FILE.cu [-- ARGS]");
+  command.footer(
+      "Examples:\n  warpscope record homework.cu -- 1024\n  warpscope record -o train.json python3 -- train.py "
+      "--epochs 1");
 }
 
 int run_calibrate(const fs::path& output) {

@@ -26,10 +26,4 @@ std::vector<Signature> list_kernels(const Module& module, SourceRequest request,
 /// The kernel that the request names. Throws InputError, listing the choices.
 const Signature& find_kernel(const Module& module, const SourceRequest& request);
 
-class TemporaryFolder;
-
-/// Compiles and links a whole program, host code too, in `folder`, and returns its path. Throws as `compile` does.
-std::filesystem::path build_program(const SourceRequest& request, std::uint32_t architecture,
-                                    const TemporaryFolder& folder, const std::stop_token& stop = {});
-
 }  // namespace warpscope

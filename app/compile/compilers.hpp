@@ -5,6 +5,8 @@
 #include <stop_token>
 #include <string>
 
+#include "base/files.hpp"
+#include "base/process.hpp"
 #include "compile/unit.hpp"
 
 namespace warpscope {
@@ -23,6 +25,10 @@ struct CompilerOutput {
 };
 
 CompilerOutput run_nvcc(const Unit& unit, const Target& target, const std::stop_token& stop);
+
+/// Copies the unit into `folder` and runs nvcc there. `arguments` say what to make of it.
+ProcessResult run_nvcc_in(const TemporaryFolder& folder, const Unit& unit, const Target& target,
+                          std::vector<std::string> arguments, const std::stop_token& stop);
 
 /// NVRTC is ten times faster than nvcc and makes the same code, but takes no host code and few headers.
 bool suits_nvrtc(const Unit& unit, Purpose purpose);

@@ -174,6 +174,11 @@ bool Rescue::drop_host_code(const Diagnostic& error) {
   return true;
 }
 
+bool Rescue::mend_whole(const std::vector<Diagnostic>& errors) {
+  return std::ranges::count_if(errors,
+                               [&](const Diagnostic& error) { return change_options(error) || add_header(error); }) > 0;
+}
+
 bool Rescue::mend(const std::vector<Diagnostic>& errors) {
   const auto try_all = [&](bool (Rescue::*step)(const Diagnostic&)) {
     return std::ranges::count_if(errors, [&](const Diagnostic& error) { return (this->*step)(error); }) > 0;

@@ -19,6 +19,8 @@ class Rescue {
 
   /// Returns false where nothing more can be done about these errors.
   bool mend(const std::vector<Diagnostic>& errors);
+  /// The same without leaving out any code, for a program that is to run.
+  bool mend_whole(const std::vector<Diagnostic>& errors);
 
   /// What was assumed to get this PTX, a sentence each.
   std::vector<std::string> assumptions(std::string_view ptx) const;

@@ -207,10 +207,12 @@ std::map<std::string, std::string> Unit::staged() const {
   for (std::size_t i = 0; i < files.size(); ++i) {
     std::string name = files[i].source.path.filename();
     std::ranges::replace_if(name, [](unsigned char c) { return c > 127 || (std::isalnum(c) == 0 && c != '.'); }, '_');
-    copies[copy_name(i)] = fmt::format("#line 1 \"{}{}/{}\"\n{}", reported_root, i, name, files[i].code);
+    copies[copy_name(i)] = fmt::format("#line 1 \"{}{}\"\n{}", reported_folder(i), name, files[i].code);
   }
   return copies;
 }
+
+std::string Unit::reported_folder(std::size_t file) { return fmt::format("{}{}/", reported_root, file); }
 
 std::optional<std::size_t> Unit::file_for(std::string_view reported_path) const {
   if (!reported_path.starts_with(reported_root)) return std::nullopt;

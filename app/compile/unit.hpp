@@ -43,6 +43,8 @@ struct Unit {
   static constexpr const char* entry_name = "unit.cu";
   /// What to write for the compiler, by file name.
   std::map<std::string, std::string> staged() const;
+  /// The folder that the compiler says file number `file` is in.
+  static std::string reported_folder(std::size_t file);
   /// Which of `files` a path in the compiler's output stands for.
   std::optional<std::size_t> file_for(std::string_view reported_path) const;
 };

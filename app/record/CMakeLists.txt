@@ -1,2 +1,2 @@
-warpscope_library(record warpscope_timeline warpscope_analyzer warpscope_workloads ${CMAKE_DL_LIBS})
-add_dependencies(warpscope_record warpscope_recorder)
+warpscope_library(record warpscope_timeline warpscope_analyzer warpscope_channel warpscope_workloads ${CMAKE_DL_LIBS})
+add_dependencies(warpscope_record warpscope_runtime warpscope_watch warpscope_recorder)

@@ -39,7 +39,7 @@ struct ProgramRun {
 
 /// A mistake that a program made while it ran.
 struct ProgramFinding {
-  /// A FindingKind's name for one in a kernel; else unchecked-error, bad-copy, host-pointer, early-read or leak.
+  /// A FindingKind's name for one in a kernel; else a channel::HostMistake's, with dashes.
   std::string kind;
   Severity severity = Severity::error;
   /// Empty and 0 where no line of the user's is known.

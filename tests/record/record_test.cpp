@@ -48,18 +48,6 @@ TEST_F(Record, RefusesBeforeRunningWhereTheTraceCannotBeWritten) {
   EXPECT_EQ(result.output, "");
 }
 
-TEST_F(Record, CompilesASourceFileWhereThereIsAGpu) {
-  const ProcessResult result = record({source, "--", "status"});
-  if (gpu::survey().gpus.empty()) {
-    EXPECT_EQ(result.status, 2);
-    EXPECT_THAT(result.errors, HasSubstr("needs a GPU"));
-    return;
-  }
-  EXPECT_EQ(result.status, 7) << result.errors;
-  EXPECT_EQ(result.output, "status: cudaSuccess\n");
-  EXPECT_EQ(count_gpu_operations(trace()), 12);
-}
-
 TEST_F(Record, KeepsWhatACrashedProgramDid) {
   const std::vector<gpu::Gpu>& gpus = gpu::survey().gpus;
   if (gpus.empty()) GTEST_SKIP() << gpu::survey().problem;

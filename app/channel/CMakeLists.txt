@@ -1,0 +1,2 @@
+warpscope_library(channel warpscope_base)
+warpscope_embeddable(channel)

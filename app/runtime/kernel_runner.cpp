@@ -1,0 +1,91 @@
+#include "runtime/kernel_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "analysis/launch_tree.hpp"
+#include "analysis/names.hpp"
+#include "base/symbols.hpp"
+#include "channel/journal.hpp"
+#include "cpu/cpu_engine.hpp"
+#include "timeline/estimate.hpp"
+
+namespace warpscope::runtime {
+namespace {
+
+/// A GPU maps memory in pieces of this size, so it notices no smaller overrun.
+constexpr std::uint64_t unnoticed_overrun_bytes = 2 << 20;
+
+/// As the driver words it.
+std::string complaint_of(const Finding& finding, const KernelLaunch& kernel, const ptx::File& file) {
+  const auto path = file.source_paths.find(finding.source.file);
+  const Dim3 block = kernel.launch.grid.at(finding.block), thread = kernel.launch.block.at(finding.thread);
+  const std::size_t open = finding.message.find("assert(") + std::strlen("assert(");
+  const std::string name = demangled(kernel.program->kernel.symbol);
+  return fmt::format("{}:{}: {}{}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n",
+                     path != file.source_paths.end() ? std::filesystem::path(path->second).filename().string() : "",
+                     finding.source.line, name.starts_with("void ") ? "" : "void ", name, block.x, block.y, block.z,
+                     thread.x, thread.y, thread.z, finding.message.substr(open, finding.message.rfind(')') - open));
+}
+
+}  // namespace
+
+KernelRunner::KernelRunner(Code& code, const DeviceLimits& limits, const timeline::TimingProfile& timing)
+    : code_(code), limits_(limits), timing_(timing), engine_(cpu::make_live_engine(view_.arrays)) {}
+
+cudaError_t KernelRunner::error_for(const Finding& finding, const KernelLaunch& kernel) const {
+  const ptx::Kernel& code = kernel.program->kernel;
+  if (finding.kind == FindingKind::misaligned) return cudaErrorMisalignedAddress;
+  if (finding.kind == FindingKind::assert)
+    return finding.message.find("assert(") != std::string::npos ? cudaErrorAssert : cudaErrorLaunchFailure;
+  if (finding.kind != FindingKind::out_of_bounds || finding.space == ptx::Space::local) return cudaSuccess;
+  if (finding.space == ptx::Space::shared) {
+    const std::uint32_t granted =
+        std::max(code.static_shared_bytes + kernel.launch.dynamic_shared_bytes, default_shared_limit_bytes);
+    return ptx::shared_offset_of(finding.address) + limits_.reserved_shared_bytes_per_block < granted
+               ? cudaSuccess
+               : cudaErrorIllegalAddress;
+  }
+  const LiveArray* array = live_array_for(view_.arrays, finding.address);
+  const bool is_near = array != nullptr && finding.address - array->address + unnoticed_overrun_bytes <
+                                               array->bytes.size() + 2 * unnoticed_overrun_bytes;
+  return is_near ? cudaSuccess : cudaErrorIllegalAddress;
+}
+
+/// The size of the allocations that the arguments point to.
+std::uint64_t KernelRunner::footprint(const Launch& launch) const {
+  std::uint64_t bytes = 0;
+  std::set<const LiveArray*> seen;
+  for (std::size_t offset = 0; offset + sizeof bytes <= launch.parameters.size(); offset += sizeof bytes) {
+    std::uint64_t address = 0;
+    std::memcpy(&address, &launch.parameters[offset], sizeof address);
+    if (const LiveArray* array = live_array_for(view_.arrays, address); array != nullptr && seen.insert(array).second)
+      bytes += array->bytes.size();
+  }
+  return bytes;
+}
+
+KernelOutcome KernelRunner::run(const KernelLaunch& kernel, const std::stop_token& stop) {
+  const auto& [program, launch, function] = kernel;
+  const ChildKernels children{code_.file(), limits_, [&](const std::string& symbol) { return code_.program(symbol); }};
+  Profile profile = run_with_children(*engine_, program, launch, {.step_limit = ~std::uint64_t{0}}, children, stop);
+  const Counts totals = profile.tree ? profile.tree->totals : profile.totals();
+  const std::uint64_t blocks = (profile.tree ? profile.tree->warps : profile.warps) / launch.warps_per_block();
+  KernelOutcome outcome{.output = std::move(profile.output),
+                        .duration_ns = timeline::estimate_kernel_ns(totals, blocks, footprint(launch), timing_)};
+  for (const Finding& finding : profile.findings) {
+    if (reported_.emplace(finding.kind, finding.source).second)
+      channel::append(channel::KernelFinding{dashed_name(finding.kind), finding.severity == Severity::error,
+                                             finding.source, program->kernel.symbol, finding.message});
+    if (outcome.fault == cudaSuccess) outcome.fault = error_for(finding, kernel);
+    if (outcome.fault == cudaErrorAssert && outcome.complaint.empty())
+      outcome.complaint = complaint_of(finding, kernel, code_.file());
+  }
+  // On a GPU it would have hung.
+  if (outcome.fault == cudaSuccess && !profile.complete) outcome.fault = cudaErrorLaunchTimeout;
+  return outcome;
+}
+
+}  // namespace warpscope::runtime

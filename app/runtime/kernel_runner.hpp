@@ -1,0 +1,47 @@
+#pragma once
+
+#include <set>
+#include <stop_token>
+#include <string>
+
+#include "analysis/device.hpp"
+#include "analysis/engine.hpp"
+#include "runtime/code.hpp"
+#include "runtime/work.hpp"
+#include "timeline/timing.hpp"
+
+namespace warpscope::runtime {
+
+struct KernelOutcome {
+  /// The error that a GPU would have raised.
+  cudaError_t fault = cudaSuccess;
+  std::string output;
+  /// For standard error.
+  std::string complaint;
+  /// An estimate for a GPU.
+  std::int64_t duration_ns = 0;
+};
+
+/// Runs one device's kernels on the CPU engine, and reports their findings.
+class KernelRunner {
+ public:
+  KernelRunner(Code& code, const DeviceLimits& limits, const timeline::TimingProfile& timing);
+
+  /// What the next kernel can reach.
+  MemoryView& view() { return view_; }
+  /// Throws Cancelled, and InputError for what the engine does not run.
+  KernelOutcome run(const KernelLaunch& kernel, const std::stop_token& stop);
+
+ private:
+  cudaError_t error_for(const Finding& finding, const KernelLaunch& kernel) const;
+  std::uint64_t footprint(const Launch& launch) const;
+
+  Code& code_;
+  const DeviceLimits& limits_;
+  const timeline::TimingProfile& timing_;
+  MemoryView view_;
+  std::unique_ptr<Engine> engine_;
+  std::set<std::pair<FindingKind, ptx::Location>> reported_;
+};
+
+}  // namespace warpscope::runtime
