@@ -71,7 +71,7 @@ class Sweep {
   Sweep(const Trace& trace, Costs& costs)
       : trace_(trace), costs_(costs), devices_(trace.devices.size()), previous_(trace.operations.size(), none) {
     costs.schedule.operation_costs.resize(trace.operations.size());
-    costs.ran_alone.assign(trace.operations.size(), true);
+    costs.company.resize(trace.operations.size());
     for (std::uint32_t index = 0; index < trace.operations.size(); ++index)
       if (const std::uint32_t next = costs.schedule.next_in_stream[index]; next != none) previous_[next] = index;
   }
@@ -124,7 +124,6 @@ class Sweep {
 
     double room = 1;
     for (Running& running : device.running) {
-      if (on_gpu > 1) costs_.ran_alone[running.operation] = false;
       const std::int64_t ns = until_ns - std::max(device.now_ns, running.from_ns);
       if (ns <= 0) continue;
       if (in && out) running.duplex_ns += ns;
@@ -134,6 +133,14 @@ class Sweep {
       running.alone_ns += static_cast<double>(ns) * (starved ? share / running.demand : 1);
       if (starved) running.starved_until_ns = until_ns;
       if (share > 0 && room < 0.001) device.last_full = {until_ns, running.operation};
+    }
+
+    if (on_gpu > 1) {
+      const bool few = room >= 0.5 && on_gpu == counts.at(static_cast<std::size_t>(OperationKind::kernel));
+      for (const Running& running : device.running) {
+        Company& company = costs_.company[running.operation];
+        company = std::max(company, few ? Company::few_kernels : Company::more);
+      }
     }
 
     const std::int64_t ns = until_ns - device.now_ns;

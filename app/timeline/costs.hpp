@@ -23,11 +23,19 @@ struct Usage {
   std::int64_t serial_ns = 0;
 };
 
+/// The most that ran beside an operation on its device.
+enum class Company : std::uint8_t {
+  nothing,
+  /// Only kernels, and with them it needed at most half of the SMs.
+  few_kernels,
+  more
+};
+
 struct Costs {
   Schedule schedule;
   Usage usage;
-  /// By operation: nothing else ran on its device meanwhile.
-  std::vector<bool> ran_alone;
+  /// By operation.
+  std::vector<Company> company;
   /// From the trace's own pinned copies, else from the profile. Without points where neither knows.
   CopyCurve pinned_in, pinned_out;
 };

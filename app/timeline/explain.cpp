@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <future>
+#include <utility>
 
 #include "timeline/chunked.hpp"
 #include "timeline/text.hpp"
@@ -27,11 +28,16 @@ constexpr std::array maskable{Reason::pageable_memory, Reason::host_sync, Reason
                               Reason::event_wait};
 
 /// A new piece starts with an upload or after a download. In a stream without copies, it starts with each kernel
-/// that had the device to itself, like the one before.
+/// that left most of the device idle or had it to itself, like the one before. More streams than hardware queues are
+/// not told to split further.
 std::vector<bool> find_pieces(const Trace& trace, const Costs& costs) {
-  std::vector<bool> has_copies(trace.streams.size());
-  for (const Operation& operation : trace.operations)
+  std::vector<bool> in_use(trace.streams.size()), has_copies(trace.streams.size());
+  for (const Operation& operation : trace.operations) {
+    in_use[operation.stream] = true;
     if (trace.works[operation.work].crosses_bus()) has_copies[operation.stream] = true;
+  }
+  const Company most =
+      std::cmp_greater(std::ranges::count(in_use, true), hardware_queues) ? Company::nothing : Company::few_kernels;
   std::vector<bool> starts(trace.operations.size());
   for (std::uint32_t index = 0; index < trace.operations.size(); ++index) {
     const std::uint32_t next = costs.schedule.next_in_stream[index];
@@ -40,7 +46,8 @@ std::vector<bool> find_pieces(const Trace& trace, const Costs& costs) {
     const OperationKind from = trace.work_of(index).kind;
     const OperationKind to = trace.work_of(next).kind;
     if (from == kernel && to == kernel) {
-      starts[next] = !has_copies[trace.operations[index].stream] && costs.ran_alone[index] && costs.ran_alone[next];
+      starts[next] =
+          !has_copies[trace.operations[index].stream] && std::max(costs.company[index], costs.company[next]) <= most;
     } else {
       starts[next] = from != to && to != callback && from != memset && (to == copy_in || from == copy_out);
     }

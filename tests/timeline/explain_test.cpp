@@ -83,6 +83,24 @@ TEST(Explain, SameStreamStatesItsAssumption) {
   EXPECT_THAT(explain(on_ideal_device({.streams = 1, .mib = 0, .blocks = 264, .chunks = 4})).causes, IsEmpty());
 }
 
+TEST(Explain, BlamesStreamsThatOverlapButStillLeaveTheSmsIdle) {
+  const auto eight_kernels = [](int streams, int blocks) {
+    return explain(on_ideal_device({.streams = streams, .mib = 0, .kernel_ms = 8, .blocks = blocks, .chunks = 8}));
+  };
+  for (int streams = 1; streams < 8; ++streams) {
+    const Cause cause = eight_kernels(streams, 4).causes.at(0);
+    EXPECT_EQ(cause.kind, Reason::same_stream);
+    EXPECT_NEAR(ms(cause.cost_ns), std::ceil(8.0 / streams) - 1, 0.01) << streams;
+    EXPECT_EQ(std::ranges::count(cause.involved, true), 8 - streams);
+  }
+  EXPECT_THAT(eight_kernels(8, 4).causes, IsEmpty());
+  // Two kernels of 100 blocks take 200 of the 264 places.
+  EXPECT_THAT(eight_kernels(2, 100).causes, IsEmpty());
+  // Kernels that hide the copies are a pipeline.
+  for (const Cause& cause : explain(on_ideal_device({.mib = 4, .kernel_ms = 8, .events = E::Events::stages})).causes)
+    EXPECT_NE(cause.kind, Reason::same_stream);
+}
+
 TEST(Explain, FindsTwoCausesThatHideEachOther) {
   const Explanation explanation = explain(on_ideal_device(
       {.streams = 1, .mib = 4, .kernel_ms = 4, .between_chunks = E::Between::device_sync, .chunks = 4}));
