@@ -21,6 +21,8 @@ struct Event {
   std::int64_t process_id = 0, thread_id = 0;
   std::int64_t device = -1, stream = -1, correlation = 0, event = -1;
   std::int64_t waited_stream = -1, waited_record = -1;
+  /// For a range that we wrote on a track beside its thread's.
+  std::optional<std::int64_t> host_thread;
   Work work;
 };
 
@@ -68,6 +70,7 @@ void read_arguments(simdjson::dom::object arguments, Event& event) {
     else if (key == "bytes") event.work.bytes = std::max<std::int64_t>(integer(value), 0);
     else if (key == "name") event.argument_name = text_of(value);
     else if (key == "event") event.event = integer(value, -1);
+    else if (key == "host thread") event.host_thread = integer(value);
     else if (key == "wait_on_stream") event.waited_stream = integer(value, -1);
     else if (key == "wait_on_cuda_event_record_corr_id") event.waited_record = integer(value, -1);
     // clang-format on
@@ -88,6 +91,7 @@ Event read_event(simdjson::dom::object object) {
     else if (key == "args" && value.is_object()) read_arguments(value, event);
     // clang-format on
   }
+  event.thread_id = event.host_thread.value_or(event.thread_id);
   return event;
 }
 

@@ -38,6 +38,34 @@ class Output {
   fmt::memory_buffer buffer_;
 };
 
+/// Deals spans, in order of their starts, out to lanes in which any two are apart or one inside the other.
+class NestingLanes {
+ public:
+  std::size_t place(const Span& span, std::size_t lane) {
+    for (; lane < max_lanes; ++lane) {
+      if (lane >= open_ends_.size()) open_ends_.resize(lane + 1);
+      std::vector<std::int64_t>& ends = open_ends_[lane];
+      while (!ends.empty() && ends.back() <= span.start_ns) ends.pop_back();
+      if (!ends.empty() && ends.back() < span.end_ns) continue;
+      ends.push_back(span.end_ns);
+      break;
+    }
+    return lane;
+  }
+
+ private:
+  std::vector<std::vector<std::int64_t>> open_ends_;
+};
+
+/// Whether either end of `span` lies inside one of `others`, which follow each other.
+bool crosses(const Span& span, const std::vector<Span>& others) {
+  const auto is_inside = [&](std::int64_t time_ns) {
+    const auto other = std::ranges::upper_bound(others, time_ns, {}, &Span::end_ns);
+    return other != others.end() && other->start_ns < time_ns;
+  };
+  return is_inside(span.start_ns) || is_inside(span.end_ns);
+}
+
 class ChromeWriter {
  public:
   ChromeWriter(const Trace& trace, Output& out) : trace_(trace), out_(out) {
@@ -52,10 +80,7 @@ class ChromeWriter {
       label("process_name", device.number, 0, fmt::format("GPU {} {}", device.number, device.name));
     for (std::size_t thread = 0; thread < trace_.threads.size(); ++thread)
       label("thread_name", host_process, thread + 1, trace_.threads[thread]);
-    for (const Range& range : trace_.ranges) {
-      open_slice("user_annotation", range.name, host_process, range.thread + 1, range);
-      fmt::format_to(out_.end(), FMT_COMPILE("}}"));
-    }
+    if (!trace_.ranges.empty()) write_ranges();
     for (std::uint32_t call = 0; call < trace_.calls.size(); ++call) write_call(call);
     std::vector<LanePacker> lanes(trace_.streams.size());
     for (const Operation& operation : trace_.operations)
@@ -121,6 +146,24 @@ class ChromeWriter {
     fmt::format_to(out_.end(), FMT_COMPILE("}}"));
   }
 
+  /// A range that crosses a call or another range, as NVTX's start and end may, gets a further track.
+  void write_ranges() {
+    std::vector<std::vector<Span>> calls(trace_.threads.size());
+    for (const Call& call : trace_.calls)
+      if (calls[call.thread].empty() || calls[call.thread].back().end_ns <= call.start_ns)
+        calls[call.thread].push_back(call);
+    std::vector<NestingLanes> lanes(trace_.threads.size());
+    for (const Range& range : trace_.ranges) {
+      const std::size_t lane = lanes[range.thread].place(range, crosses(range, calls[range.thread]) ? 1 : 0);
+      const std::uint64_t track = lane * trace_.threads.size() + range.thread + 1;
+      if (lane > 0 && host_tracks_.insert(track).second)
+        label("thread_name", host_process, track, trace_.threads[range.thread]);
+      open_slice("user_annotation", range.name, host_process, track, range);
+      if (lane > 0) fmt::format_to(out_.end(), FMT_COMPILE(R"(,"args":{{"host thread":{}}})"), range.thread + 1);
+      fmt::format_to(out_.end(), FMT_COMPILE("}}"));
+    }
+  }
+
   void write_call(std::uint32_t index) {
     const Call& call = trace_.calls[index];
     open_slice("cuda_runtime", call.name, host_process, call.thread + 1, call);
@@ -161,7 +204,7 @@ class ChromeWriter {
   Output& out_;
   /// As JSON literals.
   std::vector<std::string> names_;
-  std::set<std::uint64_t> tracks_;
+  std::set<std::uint64_t> tracks_, host_tracks_;
   std::uint64_t flows_ = 0;
 };
 

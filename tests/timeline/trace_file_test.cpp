@@ -1,4 +1,5 @@
 #include "timeline/trace_file.hpp"
+#include "timeline/trace_builder.hpp"
 
 #include <gmock/gmock.h>
 #include <sqlite3.h>
@@ -53,25 +54,63 @@ TEST_F(TraceFile, OursComeBackUnchanged) {
   }
 }
 
-TEST_F(TraceFile, OursHaveWhatPerfettoNeeds) {
-  // Chunks that overlap within one stream must go to separate tracks.
-  const Trace serial = on_ideal_device({.streams = 1, .mib = 4, .kernel_ms = 4, .chunks = 4});
-  const Explanation explanation = explain(serial);
-  const json file = json::parse(written(what_if(serial, explanation, explanation.causes.at(0))));
-  std::map<std::pair<int, int>, double> track_ends;
-  std::map<std::string, int> phases;
-  for (const json& event : file["traceEvents"]) {
-    ++phases[event["ph"]];
-    if (event["ph"] != "X") continue;
-    double& end = track_ends[{event["pid"], event["tid"]}];
-    EXPECT_GE(event["ts"].get<double>() + 1e-6, end) << event;
-    end = event["ts"].get<double>() + event["dur"].get<double>();
-    if (event["cat"] == "kernel") {
-      EXPECT_EQ(event["dur"], 1000);  // Microseconds.
+/// Perfetto's importer sorts events by time, longer slices first. A slice must then nest in what is open on its track,
+/// and each end of an arrow binds to the innermost slice there. Returns the number of arrows.
+int expect_perfetto_to_take(const std::string& text) {
+  EXPECT_TRUE(text.starts_with("{\""));  // How it tells the format.
+  const json file = json::parse(text);
+  const auto ns = [](const json& event, const char* key) { return std::llround(event.value(key, 0.0) * 1000); };
+  std::multimap<std::pair<std::int64_t, std::int64_t>, const json*> sorted;
+  for (const json& event : file["traceEvents"])
+    if (event["ph"] != "M") sorted.emplace(std::pair(ns(event, "ts"), -ns(event, "dur")), &event);
+
+  std::map<std::pair<int, int>, std::vector<const json*>> tracks;
+  std::map<int, int> correlation_of_arrow;
+  int arrows = 0;
+  for (const auto& [key, event] : sorted) {
+    std::vector<const json*>& open = tracks[{(*event)["pid"], (*event)["tid"]}];
+    const auto end = [&](const json* slice) { return ns(*slice, "ts") + ns(*slice, "dur"); };
+    if ((*event)["ph"] == "X") {
+      while (!open.empty() && end(open.back()) <= key.first) open.pop_back();
+      EXPECT_TRUE(open.empty() || end(event) <= end(open.back())) << *event;
+      open.push_back(event);
+    } else if (const int correlation = open.at(open.size() - 1)->at("args").at("correlation"); (*event)["ph"] == "s") {
+      EXPECT_TRUE(correlation_of_arrow.emplace((*event)["id"], correlation).second) << *event;
+    } else {
+      EXPECT_EQ(correlation_of_arrow.at((*event)["id"]), correlation) << *event;
+      ++arrows;
     }
   }
-  EXPECT_EQ(phases["s"], 12);
-  EXPECT_EQ(phases["f"], 12);
+  return arrows;
+}
+
+TEST_F(TraceFile, OursHaveWhatPerfettoNeeds) {
+  for (const auto& entry : std::filesystem::directory_iterator(sample_trace("causes"))) {
+    const Trace trace = read_trace(entry.path());
+    EXPECT_EQ(expect_perfetto_to_take(written(trace)), trace.operations.size()) << entry;
+  }
+  EXPECT_EQ(expect_perfetto_to_take(written(read(torch))), 12);
+
+  // Chunks that overlap within one stream.
+  const Trace serial = predict(make_plan({.streams = 1, .chunks = 4}), h100());
+  const Explanation explanation = explain(serial);
+  EXPECT_EQ(expect_perfetto_to_take(written(what_if(serial, explanation, explanation.causes.at(0)))), 12);
+  EXPECT_THAT(written(on_ideal_device({.streams = 1, .mib = 0, .kernel_ms = 1})), HasSubstr(R"("dur":1000.000)"));
+}
+
+TEST_F(TraceFile, RangesThatCrossStillNestAndKeepTheirThread) {
+  std::mt19937 random(5);
+  Trace trace = predict(make_plan({.host_threads = 2}), h100());
+  for (int count = 0; count < 60; ++count) {
+    const auto start_ns = static_cast<std::int64_t>(random() % 40'000);
+    trace.ranges.push_back({{start_ns, start_ns + static_cast<std::int64_t>(random() % 40'000)},
+                            0,
+                            static_cast<std::uint16_t>(count % 2)});
+  }
+  const std::string text = written(in_time_order(trace));
+  EXPECT_EQ(expect_perfetto_to_take(text), 12);
+  EXPECT_EQ(read(text).threads, trace.threads);
+  EXPECT_EQ(written(read(text)), text);
 }
 
 TEST_F(TraceFile, NamesStayText) {
