@@ -33,6 +33,8 @@ std::optional<std::uint32_t> buffer_named(const Launch& launch, const std::strin
 struct Analyzer::State {
   std::optional<gpu::Gpu> gpu;
   bool may_fall_back = false;
+  /// For the request in hand.
+  bool avoids_gpu = false;
   std::unique_ptr<Engine> gpu_engine;
   std::unique_ptr<Engine> cpu_engine = cpu::make_engine();
   /// The one that ran last.
@@ -70,7 +72,8 @@ struct Analyzer::State {
     if (!mapped.program || mapped.mapping < wanted)
       mapped = make_program(*module, analysis.signature, architecture, wanted, stop);
     analysis.program = mapped.program;
-    analysis.provisional = mapped.mapping < final_mapping;
+    avoids_gpu = request.avoid_gpu && gpu && may_fall_back;
+    analysis.provisional = mapped.mapping < final_mapping || avoids_gpu;
     wanted_of_children = std::min(wanted, Mapping::counts);
   }
 
@@ -91,7 +94,7 @@ struct Analyzer::State {
                                  [&](const std::string& symbol) { return child(symbol, analysis, stop); }};
       analysis.profile = run_with_children(chosen, analysis.program, analysis.launch, options, kernels, stop);
     };
-    if (!gpu_engine) return run_on(*cpu_engine);
+    if (!gpu_engine || avoids_gpu) return run_on(*cpu_engine);
     try {
       run_on(*gpu_engine);
     } catch (const InputError& error) {
@@ -112,6 +115,11 @@ struct Analyzer::State {
         captured ? captured->bind(binder, slots, kernel, stated) : binder.bind(slots, kernel, stated);
     for (Buffer& buffer : launch.buffers)
       buffer.size_is_guessed = !captured && !request.launch.arguments.contains(buffer.name);
+    for (const auto& [name, contents] : request.contents) {
+      const std::optional<std::uint32_t> number = buffer_named(launch, name);
+      if (number && launch.buffers[*number].contents->size() == contents->size())
+        launch.buffers[*number].contents = contents;
+    }
 
     analysis.shown = buffer_named(launch, request.show.empty() ? most_written_name : request.show);
     if (!analysis.shown && !request.show.empty())

@@ -36,26 +36,35 @@ Control read_control(const toml::table& table) {
   return control;
 }
 
-Goal read_goal(const toml::table& table) {
-  allow_only(table, {"text", "check", "solution", "replace"});
-  Goal goal{text_of(table.get("text")), text_of(table.get("check")), values_of(table.get("solution")), {}};
-  if (goal.text.empty() || goal.check.empty()) refuse(table, "a goal needs a text and a check");
+Replacements read_replacements(const toml::table& table) {
+  Replacements replacements;
   for (const toml::node& node : array_of(table.get("replace"))) {
     const std::vector<std::string> pair = texts_of(&node);
     if (pair.size() != 2) refuse(node, R"(a replacement is ["old text", "new text"])");
-    goal.replacements.emplace_back(pair[0], pair[1]);
+    replacements.emplace_back(pair[0], pair[1]);
   }
+  return replacements;
+}
+
+Goal read_goal(const toml::table& table) {
+  allow_only(table, {"text", "check", "solution", "replace"});
+  Goal goal{text_of(table.get("text")), text_of(table.get("check")), values_of(table.get("solution")),
+            read_replacements(table)};
+  if (goal.text.empty() || goal.check.empty()) refuse(table, "a goal needs a text and a check");
   return goal;
 }
 
 void read_checks(const toml::table& table, Lesson& lesson) {
-  allow_only(table, {"findings", "claims"});
+  allow_only(table, {"findings", "claims", "measured_claims"});
   lesson.findings = texts_of(table.get("findings"));
-  for (const toml::node& node : array_of(table.get("claims"))) {
-    const toml::table& claim = table_of(&node);
-    allow_only(claim, {"set", "check"});
-    if (!claim.contains("check")) refuse(claim, "a claim needs a check");
-    lesson.claims.push_back({values_of(claim.get("set")), text_of(claim.get("check"))});
+  for (const bool measured : {false, true}) {
+    for (const toml::node& node : array_of(table.get(measured ? "measured_claims" : "claims"))) {
+      const toml::table& claim = table_of(&node);
+      allow_only(claim, {"set", "replace", "check"});
+      if (!claim.contains("check")) refuse(claim, "a claim needs a check");
+      lesson.claims.push_back(
+          {values_of(claim.get("set")), read_replacements(claim), text_of(claim.get("check")), measured});
+    }
   }
 }
 
@@ -78,15 +87,17 @@ void add_folder(const std::filesystem::path& folder, Course& course) {
 Lesson load_lesson(const std::filesystem::path& file) {
   constexpr double last = 1e6;
   const toml::table root = read_toml(file);
-  Lesson lesson{.id = file.stem().string(),
-                .file = absolute(file),
-                .title = text_of(root.get("title")),
-                .chapter = root.contains("chapter") ? text_of(root.get("chapter")) : "More lessons",
-                .order = number_of(root.get("order"), last),
-                .text = std::string(trim(text_of(root.get("text")))),
-                .things_to_try = texts_of(root.get("try")),
-                .setup = read_setup(root, absolute(file).parent_path(),
-                                    {"title", "chapter", "order", "text", "try", "goal", "controls", "checks"})};
+  Lesson lesson{
+      .id = file.stem().string(),
+      .file = absolute(file),
+      .title = text_of(root.get("title")),
+      .chapter = root.contains("chapter") ? text_of(root.get("chapter")) : "More lessons",
+      .order = number_of(root.get("order"), last),
+      .text = std::string(trim(text_of(root.get("text")))),
+      .after_run = std::string(trim(text_of(root.get("after_run")))),
+      .things_to_try = texts_of(root.get("try")),
+      .setup = read_setup(root, absolute(file).parent_path(),
+                          {"title", "chapter", "order", "text", "after_run", "try", "goal", "controls", "checks"})};
   if (lesson.title.empty()) refuse(root, "a lesson needs a title");
   if (lesson.setup.source.file.empty() && lesson.setup.view != View::timeline) {
     refuse(root, R"(a lesson needs a source, or view = "timeline")");
@@ -149,15 +160,16 @@ Course load_course(const std::vector<std::filesystem::path>& folders) {
 }
 
 Setup solved(const Lesson& lesson) {
-  Setup setup = lesson.setup;
-  if (!lesson.goal) return setup;
-  for (const auto& [name, value] : lesson.goal->solution) setup.set(name, value);
-  if (lesson.goal->replacements.empty()) return setup;
+  return lesson.goal ? changed(lesson.setup, lesson.goal->solution, lesson.goal->replacements) : lesson.setup;
+}
+
+Setup changed(Setup setup, const Values& values, const Replacements& replacements) {
+  for (const auto& [name, value] : values) setup.set(name, value);
+  if (replacements.empty()) return setup;
   std::string& text = setup.source.edits[setup.source.file] = decode_text(read_file(setup.source.file, 1 << 24));
-  for (const auto& [old_text, new_text] : lesson.goal->replacements) {
+  for (const auto& [old_text, new_text] : replacements) {
     const std::size_t at = text.find(old_text);
-    if (at == std::string::npos)
-      throw InputError("the solution replaces '{}', which the source does not have", old_text);
+    if (at == std::string::npos) throw InputError("the lesson replaces '{}', which the source does not have", old_text);
     text.replace(at, old_text.size(), new_text);
   }
   return setup;

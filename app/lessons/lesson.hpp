@@ -26,21 +26,27 @@ struct Control {
   std::vector<std::string> labels;
 };
 
+/// Old text of the source, and the new.
+using Replacements = std::vector<std::pair<std::string, std::string>>;
+
 struct Goal {
   std::string text;
   /// A formula over the run's facts and the setup's numbers; the goal is reached when it is not zero.
   std::string check;
   /// What reaches it: values for Setup::set, and replacements in the source.
   Values solution;
-  std::vector<std::pair<std::string, std::string>> replacements;
+  Replacements replacements;
 };
 
 /// Something that a lesson's words state or hint at, in a form that a test can check.
 struct Claim {
   /// Changes to the lesson's setup, for Setup::set.
   Values changes;
+  Replacements replacements;
   /// A formula as in Goal::check, in which `start.NAME` is a fact of the unchanged lesson.
   std::string check;
+  /// It is about times that only a GPU gives.
+  bool needs_gpu = false;
 };
 
 struct Lesson {
@@ -54,7 +60,7 @@ struct Lesson {
 
   /// These and the goal's text may hold `{formula}` over the run's facts and the setup's numbers.
   std::string text;
-  /// For a whole program: more text, once it has run.
+  /// More text, shown only where the run has every number that it names, and for a program once that has run.
   std::string after_run;
   std::vector<std::string> things_to_try;
   std::optional<Goal> goal;
@@ -97,5 +103,6 @@ Course load_course(const std::vector<std::filesystem::path>& folders = {});
 
 /// The lesson's setup with its goal's solution applied. Throws InputError.
 Setup solved(const Lesson& lesson);
+Setup changed(Setup setup, const Values& values, const Replacements& replacements);
 
 }  // namespace warpscope::lessons

@@ -14,6 +14,12 @@ std::set<std::string> read_reached(const std::filesystem::path& file) {
   return {ids.begin(), ids.end()};
 }
 
+bool is_newer(const std::filesystem::path& file) try {
+  return toml::parse_file(file.string())["version"].value_or(0) > format_version;
+} catch (const toml::parse_error&) {
+  return false;
+}
+
 }  // namespace
 
 Progress::Progress(std::filesystem::path file) : file_(std::move(file)) {
@@ -26,8 +32,15 @@ Progress::Progress(std::filesystem::path file) : file_(std::move(file)) {
 void Progress::add(const std::string& lesson) {
   if (!reached_.insert(lesson).second || file_.empty()) return;
   std::error_code reported_below;
-  // A file that we cannot read, such as a newer version's, is never replaced.
-  if (exists(file_, reported_below)) reached_.merge(read_reached(file_));
+  try {
+    if (exists(file_, reported_below)) reached_.merge(read_reached(file_));
+  } catch (const InputError&) {
+    // A newer version's file is left alone, and a damaged one is kept beside the new.
+    if (is_newer(file_)) throw;
+    std::error_code stays;
+    rename(file_, file_.string() + ".damaged", stays);
+    if (stays) throw;
+  }
   toml::array ids;
   for (const std::string& id : reached_) ids.push_back(id);
   std::ostringstream text;

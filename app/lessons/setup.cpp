@@ -13,8 +13,9 @@
 namespace warpscope::lessons {
 namespace {
 
-constexpr std::array<std::string_view, 10> launch_names{"grid.x",  "grid.y", "grid.z",     "block.x", "block.y",
-                                                        "block.z", "shared", "row_length", "columns", "max_steps"};
+constexpr std::array<std::string_view, 11> launch_names{"grid.x",  "grid.y",    "grid.z",  "block.x",
+                                                        "block.y", "block.z",   "shared",  "row_length",
+                                                        "columns", "max_steps", "launches"};
 
 /// The table that holds a name, and its key there.
 template <typename AnySetup>

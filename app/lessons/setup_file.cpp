@@ -61,6 +61,7 @@ void save_setup(const Setup& setup, const std::filesystem::path& file) {
   for (const auto& [key, values] : {std::pair{"launch", &setup.launch},
                                     {"locks", &setup.locks},
                                     {"arguments", &setup.arguments},
+                                    {"feedback", &setup.feedback},
                                     {"defines", &setup.source.defines},
                                     {"variables", &setup.variables},
                                     {"timeline", &setup.timeline}}) {
@@ -76,6 +77,7 @@ void save_setup(const Setup& setup, const std::filesystem::path& file) {
     root.insert("capture", beside.filename().string());
   }
   if (setup.source.as_written) root.insert("as_written", true);
+  if (setup.time_interop) root.insert("time_interop", true);
   if (!setup.trace.empty()) root.insert("trace", portable(setup.trace));
   if (!setup.source.file.empty()) root.insert("source", portable(setup.source.file));
 

@@ -103,9 +103,10 @@ double number_of(const toml::node* node, double otherwise) {
 
 Setup read_setup(const toml::table& root, const std::filesystem::path& folder,
                  std::vector<std::string_view> other_keys) {
-  other_keys.insert(other_keys.end(), {"version", "view", "source", "kernel", "as_written", "include_folders", "show",
-                                       "color", "device", "trace", "launch", "locks", "arguments", "defines",
-                                       "variables", "timeline", "selection", "program"});
+  other_keys.insert(other_keys.end(),
+                    {"version",   "view",     "source",    "kernel",  "as_written", "include_folders", "show",
+                     "color",     "device",   "trace",     "launch",  "locks",      "arguments",       "defines",
+                     "variables", "timeline", "selection", "program", "feedback",   "time_interop"});
   allow_only(root, other_keys);
   Setup setup{.source = {.defines = values_of(root.get("defines")),
                          .kernel = text_of(root.get("kernel")),
@@ -113,10 +114,12 @@ Setup read_setup(const toml::table& root, const std::filesystem::path& folder,
               .launch = values_of(root.get("launch")),
               .locks = values_of(root.get("locks")),
               .arguments = values_of(root.get("arguments")),
+              .feedback = values_of(root.get("feedback")),
               .variables = values_of(root.get("variables")),
               .show = text_of(root.get("show")),
               .device = text_of(root.get("device")),
-              .timeline = values_of(root.get("timeline"))};
+              .timeline = values_of(root.get("timeline")),
+              .time_interop = number_of(root.get("time_interop"), 0) != 0};
   if (root.contains("source")) setup.source.file = find_source(folder, text_of(root.get("source")));
   if (root.contains("trace")) setup.trace = real_path(folder / text_of(root.get("trace")));
   for (const std::string& name : texts_of(root.get("include_folders")))

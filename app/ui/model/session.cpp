@@ -28,7 +28,10 @@ Job job_for(const lessons::Setup& setup, bool want_listing) {
           .count_reads = setup.coloring == Coloring::reads,
           .want_listing = want_listing,
           .row_length = size("row_length"),
-          .columns = size("columns")};
+          .columns = size("columns"),
+          .feedback = setup.feedback,
+          .launches = std::max(size("launches"), 1U),
+          .time_interop = setup.time_interop};
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ class Worker {
  private:
   class Runner;
   void work(const std::stop_token& quit, const EngineOptions& options);
-  void publish(Outcome outcome, Clock::duration hold = {});
+  void publish(Outcome outcome, Clock::duration hold = {}, bool keeps_grace = false);
   void stop_if_superseded();
 
   std::unique_ptr<render::Context> context_;

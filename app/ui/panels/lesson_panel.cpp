@@ -28,17 +28,32 @@ std::string solution_in_words(const lessons::Lesson& lesson) {
 
 }  // namespace
 
+std::string LessonPanel::fill(const std::string& words) const {
+  std::string text =
+      lessons::fill_in(words, [&](const std::string& name) { return session_.fact(name); }, lessons::Numbers::prose);
+  std::erase(text, '`');
+  return text;
+}
+
 std::string LessonPanel::filled(const std::string& words, std::string& last_good) const {
   const bool partial = session_.result() && session_.result()->partial;
   try {
-    if (!partial)
-      last_good = lessons::fill_in(
-          words, [&](const std::string& name) { return session_.fact(name); }, lessons::Numbers::prose);
+    if (!partial) last_good = fill(words);
   } catch (const InputError& error) {
     if (last_good.empty() && !session_.busy() && !session_.failure()) return error.what();
   }
-  std::erase(last_good, '`');
   return last_good;
+}
+
+void LessonPanel::draw_after_run(const lessons::Lesson& lesson) {
+  if (!session_.busy()) {
+    try {
+      after_run_ = session_.fact("ran") == 0 ? "" : fill(lesson.after_run);
+    } catch (const InputError&) {
+      after_run_.clear();  // This run does not have its numbers.
+    }
+  }
+  if (!after_run_.empty()) paragraph(after_run_);
 }
 
 void LessonPanel::draw_player(const lessons::Control& control) {
@@ -83,10 +98,8 @@ void LessonPanel::draw() {
   }
   const ScopedFont font(Face::regular, 14.5F);
   paragraph(filled(lesson.text, text_));
-  if (lesson.setup.view == View::timeline && session_.timeline().facts().contains("measured") &&
-      session_.fact("measured") == 0) {
-    paragraph("These times are a prediction, not a measurement.", Tone::warning);
-  }
+  draw_after_run(lesson);
+  if (session_.fact("measured") == 0) paragraph("These times are a prediction, not a measurement.", Tone::warning);
   const auto played = std::ranges::find_if(lesson.controls, &lessons::Control::plays);
   if (played != lesson.controls.end()) draw_player(*played);
   if (lesson.goal) draw_goal(lesson);

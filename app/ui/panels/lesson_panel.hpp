@@ -19,13 +19,17 @@ class LessonPanel {
   const lessons::Lesson* take_next() { return std::exchange(next_, nullptr); }
 
  private:
+  /// Throws InputError for a number that the run lacks.
+  std::string fill(const std::string& words) const;
   std::string filled(const std::string& words, std::string& last_good) const;
+  void draw_after_run(const lessons::Lesson& lesson);
   void draw_goal(const lessons::Lesson& lesson);
   void draw_player(const lessons::Control& control);
 
   Session& session_;
   /// Kept while a run lacks their numbers, so that the text holds still during a drag.
   std::string text_;
+  std::string after_run_;
   std::string goal_;
   std::vector<std::string> things_to_try_;
   bool reached_ = false;

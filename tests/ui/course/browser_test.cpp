@@ -60,6 +60,15 @@ TEST(Progress, LeavesAFileOfANewerVersionAlone) {
   EXPECT_EQ(read_file(file, 100), text);
 }
 
+TEST(Progress, SetsADamagedFileAside) {
+  const TemporaryFolder folder;
+  const std::string text = "version = 1\nreached = ['wav";
+  const auto file = folder.write("progress.toml", text);
+  lessons::Progress(file).add("swizzle");
+  EXPECT_TRUE(lessons::Progress(file).has("swizzle"));
+  EXPECT_EQ(read_file(folder.path() / "progress.toml.damaged", 100), text);
+}
+
 /// The whole interface with no window, and a pointer.
 class Learner : public ::testing::Test {
  protected:

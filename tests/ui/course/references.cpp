@@ -103,6 +103,34 @@ double plasma(In in, int i) {
   return pixel;
 }
 
+/// Red grows to the right and green downwards, under a chequer of blue.
+double test_card(In in, int i) {
+  const int width = 16 * in.whole("size");
+  const int x = i % width;
+  const int y = i / width;
+  const int blue = (x / in.whole("size") + y / in.whole("size")) % 2 * 200;
+  return 255.0 * (1 << 24) + (blue << 16 | 256 * y / (9 * in.whole("size")) << 8 | 256 * x / width);
+}
+
+/// The plate after all the launches, from a cold start.
+double warmed_plate(In in, int i) {
+  static Numbers plate;
+  for (int launch = 0; i == 0 && launch < in.whole("launches"); ++launch) {
+    const Numbers before = launch == 0 ? Numbers(96UL * 48) : plate;
+    plate = before;
+    for (int y = 1; y < 47; ++y) {
+      for (int x = 1; x < 95; ++x) {
+        const int at = y * 96 + x;
+        const double around = before[at - 1] + before[at + 1] + before[at - 96] + before[at + 96];
+        const bool is_heater = std::abs(hypot(x - 30, y - 24) - 12) < 1 || (x == 68 && y > 10 && y < 38);
+        plate[at] = is_heater ? 1 : std::lerp(before[at], around / 4, 4 * in.real("rate"));
+      }
+    }
+  }
+  // Past the stable rate, rounding errors grow with everything else.
+  return in.real("rate") > 0.25 ? std::nan("") : plate[i];
+}
+
 double two_jobs(In in, int i) {
   double v = 0.1 + 0.8 * (i % in.whole("block.x")) / in.real("block.x");
   for (int round = 0; round < in.whole("rounds"); ++round)
@@ -255,6 +283,8 @@ const std::map<std::string, Reference>& references() {
       {"pitched_memory", {"image", petals, fast_math}},
       {"textures", {"image", magnified}},
       {"interop", {"pixels", plasma, 0, 0.01}},
+      {"interop_cost", {"pixels", test_card, 0}},
+      {"feedback", {"next", warmed_plate}},
       {"waves", {"image", [](In, int i) { return (i % 1024 + i / 1024) % 128; }}},
       {"divergence", {"out", two_jobs, fast_math}},
       {"predication", {"out", odd_job}},

@@ -18,7 +18,12 @@ struct Inputs {
   /// As they were before the launch.
   std::map<std::string, Numbers> buffers;
 
-  double real(const std::string& name) const { return setup.number(name).value(); }
+  mutable std::map<std::string, double> known;
+
+  double real(const std::string& name) const {
+    const auto found = known.find(name);
+    return found != known.end() ? found->second : known[name] = setup.number(name).value();
+  }
   int whole(const std::string& name) const { return static_cast<int>(real(name)); }
   const Numbers& operator[](const std::string& name) const { return buffers.at(name); }
 };
@@ -26,7 +31,7 @@ struct Inputs {
 /// A kernel's output, worked out on the host in the plainest way.
 struct Reference {
   std::string buffer;
-  /// The value of element `i`.
+  /// The value of element `i`, asked for in order. NaN where there is no right answer.
   std::function<double(const Inputs&, int i)> element;
   double tolerance = 1e-4;
   /// The share of elements that may differ, where rounding is chaotic.

@@ -10,6 +10,7 @@
 
 #include "analysis/names.hpp"
 #include "analysis/values.hpp"
+#include "analyzer/feedback.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
 #include "gpu/devices.hpp"
@@ -106,9 +107,9 @@ class Walker {
 
   void check(const Lesson& lesson, const lessons::Claim& claim, const lessons::Facts& start) {
     SCOPED_TRACE(fmt::format("with {}", claim.changes));
-    Setup setup = lesson.setup;
-    for (const auto& [name, value] : claim.changes) setup.set(name, value);
-    run(lesson, setup);
+    if (claim.needs_gpu && !analyzer_.uses_gpu()) return;
+    run(lesson, lessons::changed(lesson.setup, claim.changes, claim.replacements));
+    if (claim.needs_gpu) fmt::print("{}: {}\n", lesson.id, explained(claim.check, start));
     EXPECT_NE(lessons::evaluate(claim.check, lookup(start)), 0) << explained(claim.check, start);
     const auto& result = session_.result();
     if (result && !result->has_errors() && result->facts.at("unwritten") == 0) expect_right_output();
@@ -174,6 +175,8 @@ class Walker {
     const Reference& reference = references().at(session_.setup.source.file.stem().string());
     AnalysisRequest request = session_.setup.request();
     request.want_listing = false;
+    const auto launches = static_cast<std::uint32_t>(session_.setup.number("launches").value_or(1));
+    request.contents = Feedback().after(launches - 1, session_.setup.feedback, request, analyzer_);
     const Analysis analysis = analyzer_.analyze(request);
     Inputs inputs{session_.setup};
     Numbers output;
@@ -190,7 +193,7 @@ class Walker {
     std::string first;
     for (int i = 0; i < std::ssize(output); ++i) {
       const double expected = reference.element(inputs, i);
-      if (std::abs(output[i] - expected) <= reference.tolerance) continue;
+      if (std::isnan(expected) || std::abs(output[i] - expected) <= reference.tolerance) continue;
       if (wrong++ == 0) first = fmt::format("{}[{}] is {}, not {}", reference.buffer, i, output[i], expected);
     }
     EXPECT_LE(wrong, reference.outliers * static_cast<double>(output.size())) << first;
