@@ -4,28 +4,33 @@
 Usage: record_overhead.py WARPSCOPE [LAUNCHES]      (needs a GPU and PyTorch)
 """
 import contextlib
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 
+ROUNDS = 5
+
 
 def workload(launches, profile_to):
-    """Prints the seconds spent in the loop."""
+    """Prints the seconds that the launches take in the loop, at the pace of its median round."""
     import torch
 
     values = torch.ones(1024, device="cuda")
     values.add_(1)
     torch.cuda.synchronize()
     with torch.profiler.profile() if profile_to else contextlib.nullcontext() as profiler:
-        start = time.perf_counter()
-        for _ in range(launches):
-            values.add_(1)
-        torch.cuda.synchronize()
-        loop = time.perf_counter() - start
+        rounds = []
+        for _ in range(ROUNDS):
+            start = time.perf_counter()
+            for _ in range(launches // ROUNDS):
+                values.add_(1)
+            torch.cuda.synchronize()
+            rounds.append(time.perf_counter() - start)
     if profile_to:
         profiler.export_chrome_trace(profile_to)
-    print(loop)
+    print(ROUNDS * statistics.median(rounds))
 
 
 def measure(command):

@@ -1,6 +1,6 @@
 // Times the real window, worked by xdotool on an Xvfb of its own (or on WARPSCOPE_TEST_DISPLAY).
 //
-//   window_bench [start] [lessons] [drag] [drag-4k] [frames] [soak]      with no word, all of them
+//   window_bench [start] [edit] [course] [lessons] [drag] [drag-4k] [frames] [soak]      with no word, all of them
 
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
@@ -10,8 +10,10 @@
 #include <cmath>
 #include <ctime>
 #include <fstream>
+#include <random>
 #include <set>
 
+#include "base/files.hpp"
 #include "ui/support/display.hpp"
 #include "ui/support/real_window.hpp"
 
@@ -81,7 +83,7 @@ void time_image_drag(int width, int height, bool interop) {
                                                 {"grid.x", "{ceil(width / block.x)}"},
                                                 {"grid.y", "{ceil(height / block.y)}"}});
   start.options.engine.allow_interop = interop;
-  time_drag(fmt::format("{}x{} output", width, height), std::move(start), "block x", 0.15F, 0.95F, 60);
+  time_drag(fmt::format("{}x{} output", width, height), std::move(start), "block x", 0.15F, 0.95F, 40);
 }
 
 void time_frames() {
@@ -139,6 +141,65 @@ void time_start() {
              1e5 * static_cast<double>(std::clock() - used) / CLOCKS_PER_SEC / ms_since(idle_start), resident_mib());
 }
 
+/// Until the next result is drawn, be it only a first one.
+double ms_to_next_picture(RealWindow& window) {
+  const auto start_time = Clock::now();
+  const auto before = window.session().result();
+  window.app().wake();
+  while (!window.app().pump() || !window.session().result() || window.session().result() == before)
+    if (window.session().failure()) throw std::runtime_error(window.session().failure()->message);
+  glFinish();
+  return ms_since(start_time);
+}
+
+void time_edits() {
+  std::random_device random;  // So that no cache has seen the code.
+  for (const char* id : {"indexing-2d", "matmul"}) {
+    RealWindow window(start_with_lesson(id));
+    ui::Session& session = window.session();
+    const std::filesystem::path file = session.setup.source.file;
+    std::vector<double> first, last;
+    for (int edit = 0; edit < 3; ++edit) {
+      std::string& text = session.setup.source.edits[file] = read_file(file, 1 << 20);
+      text.insert(text.find(") {\n", text.find("__global__")) + 3,
+                  fmt::format("if (blockIdx.z == {}U) return;", random() % 60'000 + 1));
+      const auto start_time = Clock::now();
+      first.push_back(ms_to_next_picture(window));
+      while (session.busy()) window.app().pump();
+      last.push_back(ms_since(start_time));
+      window.rest();
+    }
+    fmt::print("An edit of {} [{}], ms\n  to the first picture: {};  to the final one: {}\n", id,
+               ui::engine_status(session), spread(first), spread(last));
+  }
+}
+
+/// What a slider costs where it changes no code: one more run of each lesson at its defaults.
+void time_course() {
+  RealWindow window(start_with_lesson("indexing-2d"));
+  ui::Session& session = window.session();
+  std::vector<double> times;
+  std::pair<double, std::string> slowest;
+  for (const lessons::Lesson& lesson : session.course().lessons) {
+    if (lesson.setup.view == ui::View::timeline) continue;
+    session.start(lessons::opening_of(lesson));
+    session.settle();
+    std::vector<double> runs;
+    for (int run = 0; run < 3; ++run) {
+      const auto start_time = Clock::now();
+      session.rerun();
+      for (session.update(); session.busy(); session.update())
+        session.worker().wait_if_quick(std::chrono::milliseconds(50));
+      runs.push_back(ms_since(start_time));
+    }
+    std::ranges::sort(runs);
+    times.push_back(runs[1]);
+    slowest = std::max(slowest, {runs[1], lesson.id});
+  }
+  fmt::print("A new result for each of {} kernel lessons, ms: {}, slowest {:.2f} ({})\n", times.size(), spread(times),
+             slowest.first, slowest.second);
+}
+
 void soak() {
   RealWindow window(start_with_lesson("bank-conflicts"));
   ui::Session& session = window.session();
@@ -170,6 +231,8 @@ int main(int argc, char** argv) try {
   const std::set<std::string> words(argv + 1, argv + argc);
   const auto wanted = [&](const char* word) { return words.empty() || words.contains(word); };
   if (wanted("start")) time_start();
+  if (wanted("edit")) time_edits();
+  if (wanted("course")) time_course();
   if (wanted("lessons")) {
     time_drag("indexing-2d", start_with_lesson("indexing-2d"), "grid x", 0.2F, 0.6F, 30);
     time_drag("divergence", start_with_lesson("divergence"), "group", 0.1F, 0.9F, 30);
