@@ -188,8 +188,7 @@ void time_course() {
     for (int run = 0; run < 3; ++run) {
       const auto start_time = Clock::now();
       session.rerun();
-      for (session.update(); session.busy(); session.update())
-        session.worker().wait_if_quick(std::chrono::milliseconds(50));
+      session.settle();
       runs.push_back(ms_since(start_time));
     }
     std::ranges::sort(runs);
