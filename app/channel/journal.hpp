@@ -26,6 +26,14 @@ struct HostFinding {
   static auto members(auto& self) { return std::tie(self.kind, self.stack, self.message, self.call, self.number); }
 };
 
+/// Allocations from one place that were left at the end.
+struct Leak {
+  Stack stack{};
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  bool is_pinned = false;
+};
+
 /// The program has taken the error of the HostFinding with this number, with cudaGetLastError.
 struct ErrorTaken {
   std::uint32_t number = 0;
@@ -62,7 +70,7 @@ struct Note {
   static auto members(auto& self) { return std::tie(self.text); }
 };
 
-using Entry = std::variant<HostFinding, ErrorTaken, KernelFinding, PlanStream, PlanStep, KernelTime, Note>;
+using Entry = std::variant<HostFinding, Leak, ErrorTaken, KernelFinding, PlanStream, PlanStep, KernelTime, Note>;
 
 /// Inside a program: appends to the journal of this process and library at once, so that a crash loses nothing.
 void append(const Entry& entry);

@@ -164,21 +164,17 @@ std::map<std::uint64_t, std::vector<HostFrame>> Executable::frames_at(const std:
   std::map<std::uint64_t, std::vector<HostFrame>> frames;
   if (offsets.empty()) return frames;
   const std::string tool(trim(run_tool({"g++", "-print-prog-name=addr2line"}, folder_.path(), {}).output));
-  std::vector<std::string> command{tool, "--addresses", "--functions", "--inlines", "--exe=program"};
+  std::vector<std::string> command{tool, "--addresses",  "--inlines", "--exe=program"};
   for (const std::uint64_t offset : offsets) command.push_back(fmt::format("{:#x}", offset));
   const std::string output = run_tool(std::move(command), folder_.path(), {}).output;
 
-  // Each address is followed by two lines for each frame: its function, and "path:line".
-  const std::vector<std::string_view> lines = split(output, '\n');
+  // Each address is followed by "path:line" for each frame.
   std::uint64_t offset = 0;
-  for (std::size_t i = 0; i + 1 < lines.size(); ++i) {
-    if (lines[i].starts_with("0x")) {
-      offset = parse_integer(lines[i]).value_or(0);
-      continue;
-    }
-    const std::string_view function = lines[i], place = lines[++i];
-    frames[offset].push_back({std::string(function), unit_.file_for(place),
-                              static_cast<std::uint32_t>(parse_integer(between(place, ":", " ")).value_or(0))});
+  for (const std::string_view line : split(trim(output), '\n')) {
+    if (line.starts_with("0x"))
+      offset = parse_integer(line).value_or(0);
+    else
+      frames[offset].push_back({line.find(".stub.c:") != npos, unit_.file_for(line), static_cast<std::uint32_t>(parse_integer(between(line, ":", " ")).value_or(0))});
   }
   return frames;
 }

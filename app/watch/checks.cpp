@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 #include "base/symbols.hpp"
@@ -77,21 +78,13 @@ bool find_device_pointer(const channel::MemoryFault& fault) {
 [[gnu::destructor]] void find_leaks() {
   const std::unique_lock lock(program().mutex, std::try_to_lock);
   if (!lock) return;
-  struct Leak {
-    MemoryKind kind;
-    std::uint64_t count, bytes;
-  };
-  std::map<channel::Stack, Leak> leaks;
+  std::map<channel::Stack, channel::Leak> leaks;
   for (const auto& [address, allocation] : program().allocations) {
     if (allocation.kind == MemoryKind::registered) continue;
-    Leak& leak = leaks[allocation.made_at];
-    leak = {allocation.kind, leak.count + 1, leak.bytes + allocation.bytes};
+    channel::Leak& leak = leaks[allocation.made_at];
+    leak = {allocation.made_at, leak.count + 1, leak.bytes + allocation.bytes, allocation.kind == MemoryKind::pinned};
   }
-  for (const auto& [stack, leak] : leaks)
-    report_at(stack, HostMistake::leak,
-              fmt::format("{} bytes{} made here are never freed with {}.", leak.bytes,
-                          leak.count > 1 ? fmt::format(" in {} allocations", leak.count) : "",
-                          leak.kind == MemoryKind::pinned ? "cudaFreeHost" : "cudaFree"));
+  for (const channel::Leak& leak : leaks | std::views::values | std::views::take(max_findings)) channel::append(leak);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/process.hpp"
-#include "compile/compile.hpp"
+#include "compile/executable.hpp"
 #include "gpu/devices.hpp"
 #include "record/read_log.hpp"
 #include "timeline/samples.hpp"
@@ -48,10 +48,18 @@ TEST_F(Record, RefusesBeforeRunningWhereTheTraceCannotBeWritten) {
   EXPECT_EQ(result.output, "");
 }
 
+TEST_F(Record, CompilesASourceFile) {
+  const ProcessResult result = record({source, "--", "status"});
+  EXPECT_EQ(result.status, 7) << result.errors;
+  EXPECT_EQ(result.output, "status: cudaSuccess\n");
+  EXPECT_EQ(count_gpu_operations(trace()), 12);
+}
+
 TEST_F(Record, KeepsWhatACrashedProgramDid) {
   const std::vector<gpu::Gpu>& gpus = gpu::survey().gpus;
   if (gpus.empty()) GTEST_SKIP() << gpu::survey().problem;
-  const std::string program = build_program({.file = source}, gpus[0].limits.architecture, folder);
+  const Executable built({.file = source}, gpus.front().limits.architecture, CudaRuntime::nvidia, {});
+  const std::string program = built.file();
   for (const auto& [how, signal] : {std::pair("crash", SIGSEGV), {"interrupt", SIGINT}, {"kill", SIGKILL}}) {
     EXPECT_EQ(record({program, "--", how}).status, 128 + signal);
     const Trace kept = trace();

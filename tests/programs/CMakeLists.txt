@@ -1,0 +1,1 @@
+warpscope_tests(programs warpscope_record warpscope_test_support)
