@@ -131,6 +131,16 @@ double warmed_plate(In in, int i) {
   return in.real("rate") > 0.25 ? std::nan("") : plate[i];
 }
 
+/// The distance from the rim of the middle of the square that a pixel ends up in.
+double refined(In in, int i) {
+  const auto [x, y] = place(i, 128);
+  for (int side = 64;; side /= 2) {
+    const auto middle = [&](double at) { return (std::floor(at / side) + 0.5) * side; };
+    const double from_rim = hypot(middle(x) - 58, middle(y) - 70) - 44.5;
+    if (side <= in.whole("leaf") || (in.whole("adaptive") != 0 && std::abs(from_rim) >= 0.71 * side)) return from_rim;
+  }
+}
+
 double two_jobs(In in, int i) {
   double v = 0.1 + 0.8 * (i % in.whole("block.x")) / in.real("block.x");
   for (int round = 0; round < in.whole("rounds"); ++round)
@@ -284,6 +294,7 @@ const std::map<std::string, Reference>& references() {
       {"textures", {"image", magnified}},
       {"interop", {"pixels", plasma, 0, 0.01}},
       {"interop_cost", {"pixels", test_card, 0}},
+      {"child_launches", {"image", refined}},
       {"feedback", {"next", warmed_plate}},
       {"waves", {"image", [](In, int i) { return (i % 1024 + i / 1024) % 128; }}},
       {"divergence", {"out", two_jobs, fast_math}},
