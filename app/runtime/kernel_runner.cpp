@@ -55,14 +55,18 @@ cudaError_t KernelRunner::error_for(const Finding& finding, const KernelLaunch& 
 }
 
 /// The size of the allocations that the arguments point to.
-std::uint64_t KernelRunner::footprint(const Launch& launch) const {
+std::uint64_t KernelRunner::footprint(const Launch& launch, bool only_on_host) const {
   std::uint64_t bytes = 0;
   std::set<const LiveArray*> seen;
   for (std::size_t offset = 0; offset + sizeof bytes <= launch.parameters.size(); offset += sizeof bytes) {
     std::uint64_t address = 0;
     std::memcpy(&address, &launch.parameters[offset], sizeof address);
-    if (const LiveArray* array = live_array_for(view_.arrays, address); array != nullptr && seen.insert(array).second)
-      bytes += array->bytes.size();
+    const LiveArray* array = live_array_for(view_.arrays, address);
+    if (array == nullptr || !seen.insert(array).second) continue;
+    const auto is_its_on_host = [&](const AllocationPtr& owner) {
+      return owner->address == array->address && owner->is_on_host();
+    };
+    if (!only_on_host || std::ranges::any_of(view_.owners, is_its_on_host)) bytes += array->bytes.size();
   }
   return bytes;
 }
@@ -73,8 +77,9 @@ KernelOutcome KernelRunner::run(const KernelLaunch& kernel, const std::stop_toke
   Profile profile = run_with_children(*engine_, program, launch, {.step_limit = ~std::uint64_t{0}}, children, stop);
   const Counts totals = profile.tree ? profile.tree->totals : profile.totals();
   const std::uint64_t blocks = (profile.tree ? profile.tree->warps : profile.warps) / launch.warps_per_block();
-  KernelOutcome outcome{.output = std::move(profile.output),
-                        .duration_ns = timeline::estimate_kernel_ns(totals, blocks, footprint(launch), timing_)};
+  KernelOutcome outcome{
+      .output = std::move(profile.output),
+      .duration_ns = timeline::estimate_kernel_ns(totals, blocks, footprint(launch), timing_, footprint(launch, true))};
   for (const Finding& finding : profile.findings) {
     if (reported_.emplace(finding.kind, finding.source).second)
       channel::append(channel::KernelFinding{dashed_name(finding.kind), finding.severity == Severity::error,

@@ -34,7 +34,7 @@ class KernelRunner {
 
  private:
   cudaError_t error_for(const Finding& finding, const KernelLaunch& kernel) const;
-  std::uint64_t footprint(const Launch& launch) const;
+  std::uint64_t footprint(const Launch& launch, bool only_on_host = false) const;
 
   Code& code_;
   const DeviceLimits& limits_;
