@@ -129,7 +129,11 @@ struct UserProgram::State {
       auto* finding = std::get_if<channel::KernelFinding>(&entry);
       const std::size_t at = finding != nullptr ? finding->message.find(mark) : std::string::npos;
       if (at == std::string::npos) continue;
-      if (!module) module = compile(request.source, device_profile(request.device).limits.architecture);
+      try {
+        if (!module) module = compile(request.source, device_profile(request.device).limits.architecture);
+      } catch (const InputError&) {
+        return;  // The file has changed since; the run is still worth keeping.
+      }
       const auto kernel = std::ranges::find_if(module->kernels, [&](const Signature& other) {
         return demangled(other.symbol) == demangled(finding->kernel);
       });

@@ -246,8 +246,11 @@ void Call::synchronize_device(int ordinal) {
   for (const auto& [number, stream] : busy) tasks.push_back(stream->end.tasks.front());
   const timeline::Step step{.action = Action::sync_device, .stream = busy.empty() ? 0 : busy.begin()->first};
   await(tasks, ordinal, false);
-  std::erase_if(busy,
-                [&](const auto& other) { return std::ranges::count(tasks, other.second->end.tasks.front()) != 0; });
+  // Another thread may have issued more meanwhile.
+  std::erase_if(busy, [](const auto& other) {
+    const Task& last = *other.second->end.tasks.front();
+    return last.is_done && last.guards.empty();
+  });
   if (!tasks.empty()) add_step(step);
 }
 

@@ -153,19 +153,19 @@ void Executor::run(Lock& lock, Task& task) {
 void Executor::run_kernel(Lock& lock, Task& task, const KernelLaunch& kernel) {
   std::unique_ptr<KernelRunner>& runner = runners_[task.device];
   if (!runner) runner = std::make_unique<KernelRunner>(code_, limits_, forecast_.timing());
-  memory_.update(runner->view(), task.device);
+  const std::shared_ptr<const MemoryView> memory = memory_.view(task.device);
   before_kernel_();
   KernelOutcome outcome;
   lock.unlock();
   try {
-    outcome = runner->run(kernel, stop_.get_token());
+    outcome = runner->run(kernel, memory, stop_.get_token());
   } catch (const Cancelled&) {
     outcome.fault = cudaErrorCudartUnloading;
   } catch (const std::exception& error) {
     give_up(error.what());
   }
   lock.lock();
-  runner->view().owners.clear();
+
   faults_[task.device] = outcome.fault;
   forecast_.set_duration(task.step, outcome.duration_ns);
   if (output_.empty()) output_due_ = Clock::now() + output_delay;

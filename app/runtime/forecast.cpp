@@ -21,10 +21,9 @@ constexpr std::uint64_t steps_of_history = 256;
 
 std::uint32_t Forecast::add_stream(int device, StreamKind kind, int priority) {
   const auto number = static_cast<std::uint32_t>(streams_.size());
-  const auto made =
-      std::ranges::count_if(streams_, [](const Stream& other) { return other.kind != StreamKind::legacy_default; });
-  streams_.push_back({kind == StreamKind::legacy_default ? "Default stream" : fmt::format("Stream {}", made + 1),
-                      static_cast<std::uint32_t>(device), kind, priority});
+  streams_.push_back(
+      {kind == StreamKind::legacy_default ? "Default stream" : fmt::format("Stream {}", ++named_streams_),
+       static_cast<std::uint32_t>(device), kind, priority});
   channel::append(channel::PlanStream{streams_.back()});
   return number;
 }

@@ -27,6 +27,7 @@ class Forecast {
  private:
   timeline::TimingProfile timing_;
   std::vector<timeline::Stream> streams_;
+  std::uint32_t named_streams_ = 0;
   std::deque<timeline::Step> recent_;
   /// The number of the first of `recent_`.
   std::uint64_t first_ = 0;

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 #include "analysis/launch_tree.hpp"
 #include "analysis/names.hpp"
@@ -33,7 +34,7 @@ std::string complaint_of(const Finding& finding, const KernelLaunch& kernel, con
 }  // namespace
 
 KernelRunner::KernelRunner(Code& code, const DeviceLimits& limits, const timeline::TimingProfile& timing)
-    : code_(code), limits_(limits), timing_(timing), engine_(cpu::make_live_engine(view_.arrays)) {}
+    : code_(code), limits_(limits), timing_(timing), engine_(cpu::make_live_engine(arrays_)) {}
 
 cudaError_t KernelRunner::error_for(const Finding& finding, const KernelLaunch& kernel) const {
   const ptx::Kernel& code = kernel.program->kernel;
@@ -48,7 +49,7 @@ cudaError_t KernelRunner::error_for(const Finding& finding, const KernelLaunch& 
                ? cudaSuccess
                : cudaErrorIllegalAddress;
   }
-  const LiveArray* array = live_array_for(view_.arrays, finding.address);
+  const LiveArray* array = live_array_for(arrays_, finding.address);
   const bool is_near = array != nullptr && finding.address - array->address + unnoticed_overrun_bytes <
                                                array->bytes.size() + 2 * unnoticed_overrun_bytes;
   return is_near ? cudaSuccess : cudaErrorIllegalAddress;
@@ -61,17 +62,18 @@ std::uint64_t KernelRunner::footprint(const Launch& launch, bool only_on_host) c
   for (std::size_t offset = 0; offset + sizeof bytes <= launch.parameters.size(); offset += sizeof bytes) {
     std::uint64_t address = 0;
     std::memcpy(&address, &launch.parameters[offset], sizeof address);
-    const LiveArray* array = live_array_for(view_.arrays, address);
+    const LiveArray* array = live_array_for(arrays_, address);
     if (array == nullptr || !seen.insert(array).second) continue;
     const auto is_its_on_host = [&](const AllocationPtr& owner) {
       return owner->address == array->address && owner->is_on_host();
     };
-    if (!only_on_host || std::ranges::any_of(view_.owners, is_its_on_host)) bytes += array->bytes.size();
+    if (!only_on_host || std::ranges::any_of(source_.lock()->owners, is_its_on_host)) bytes += array->bytes.size();
   }
   return bytes;
 }
 
-KernelOutcome KernelRunner::run(const KernelLaunch& kernel, const std::stop_token& stop) {
+KernelOutcome KernelRunner::run(const KernelLaunch& kernel, const std::shared_ptr<const MemoryView>& memory, const std::stop_token& stop) {
+ if (std::exchange(source_, memory).lock() != memory) arrays_ = memory->arrays;
   const auto& [program, launch, function] = kernel;
   const ChildKernels children{code_.file(), limits_, [&](const std::string& symbol) { return code_.program(symbol); }};
   Profile profile = run_with_children(*engine_, program, launch, {.step_limit = ~std::uint64_t{0}}, children, stop);

@@ -27,10 +27,9 @@ class KernelRunner {
  public:
   KernelRunner(Code& code, const DeviceLimits& limits, const timeline::TimingProfile& timing);
 
-  /// What the next kernel can reach.
-  MemoryView& view() { return view_; }
   /// Throws Cancelled, and InputError for what the engine does not run.
-  KernelOutcome run(const KernelLaunch& kernel, const std::stop_token& stop);
+  KernelOutcome run(const KernelLaunch& kernel, const std::shared_ptr<const MemoryView>& memory,
+                    const std::stop_token& stop);
 
  private:
   cudaError_t error_for(const Finding& finding, const KernelLaunch& kernel) const;
@@ -39,7 +38,9 @@ class KernelRunner {
   Code& code_;
   const DeviceLimits& limits_;
   const timeline::TimingProfile& timing_;
-  MemoryView view_;
+  /// The engine's, and where they were copied from.
+  std::vector<LiveArray> arrays_;
+  std::weak_ptr<const MemoryView> source_;
   std::unique_ptr<Engine> engine_;
   std::set<std::pair<FindingKind, ptx::Location>> reported_;
 };

@@ -22,8 +22,10 @@ Mapping own(void* start, std::uint64_t bytes) {
 /// Shared storage once more: at `address`, or anywhere for 0.
 Mapping map_again(const Mapping& storage, std::uint64_t bytes, std::uint64_t address) {
   const int fixed = address != 0 ? MAP_FIXED_NOREPLACE : 0;
-  const Mapping place = own(mmap(pointer_to(address), bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | fixed, -1, 0), bytes);
-  require(mremap(storage.get(), 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place.get()) != MAP_FAILED, cudaErrorMemoryAllocation);
+  const Mapping place =
+      own(mmap(pointer_to(address), bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | fixed, -1, 0), bytes);
+  require(mremap(storage.get(), 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place.get()) != MAP_FAILED,
+          cudaErrorMemoryAllocation);
   return place;
 }
 
@@ -35,7 +37,9 @@ void initialise(Allocation& variable, const ptx::Variable& declared) {
 
 Mapping map_storage(std::uint64_t bytes, bool is_shared) {
   bytes = std::max<std::uint64_t>(bytes, 1);
-  return own(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, (is_shared ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0), bytes);
+  return own(mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                  (is_shared ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+             bytes);
 }
 
 Memory::Memory(std::uint32_t devices, std::uint64_t bytes_of_a_device, std::vector<ptx::Variable> variables)
@@ -44,11 +48,13 @@ Memory::Memory(std::uint32_t devices, std::uint64_t bytes_of_a_device, std::vect
   const std::uint64_t share = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2 / devices;
   bytes_of_a_device_ = std::min(bytes_of_a_device, share >> 20 << 20);
   for (std::uint32_t i = 0; i <= devices; ++i) used_bytes_.push_back(std::make_shared<std::atomic<std::uint64_t>>());
-  for (std::uint32_t region = ptx::first_buffer_region; region < ptx::region_count; ++region) free_regions_.push_back(region);
+  for (std::uint32_t region = ptx::first_buffer_region; region < ptx::region_count; ++region)
+    free_regions_.push_back(region);
   for (std::uint32_t device = 0; device < devices; ++device) {
     for (std::uint32_t i = 0; i < declared_.size(); ++i) {
-      Allocation& variable = *variables_[device].emplace_back(
-          make(MemoryKind::device, static_cast<int>(device), declared_[i].bytes, ptx::region_base(ptx::first_variable_region + i)));
+      Allocation& variable =
+          *variables_[device].emplace_back(make(MemoryKind::device, static_cast<int>(device), declared_[i].bytes,
+                                                ptx::region_base(ptx::first_variable_region + i)));
       variable.is_variable = true;
       std::ranges::copy(declared_[i].initial, variable.bytes.begin());
     }
@@ -64,9 +70,13 @@ std::shared_ptr<void> Memory::reserve(int device, std::uint64_t bytes) {
 AllocationPtr Memory::make(MemoryKind kind, int device, std::uint64_t bytes, std::uint64_t address) {
   const bool is_shared = kind != MemoryKind::device;
   const auto held = std::make_shared<std::pair<std::shared_ptr<void>, Mapping>>(
-      reserve(kind == MemoryKind::pinned ? static_cast<int>(variables_.size()) : device, bytes), map_storage(bytes, is_shared));
-  const auto made = std::make_shared<Allocation>(Allocation{
-      .kind = kind, .device = device, .address = address, .bytes = {held->second.get(), bytes}, .storage = {held, held->second.get()}});
+      reserve(kind == MemoryKind::pinned ? static_cast<int>(variables_.size()) : device, bytes),
+      map_storage(bytes, is_shared));
+  const auto made = std::make_shared<Allocation>(Allocation{.kind = kind,
+                                                            .device = device,
+                                                            .address = address,
+                                                            .bytes = {held->second.get(), bytes},
+                                                            .storage = {held, held->second.get()}});
   if (is_shared) {
     made->host_view = map_again(made->storage, bytes, address);
     made->address = address_of(made->host_view.get());
@@ -77,7 +87,8 @@ AllocationPtr Memory::make(MemoryKind kind, int device, std::uint64_t bytes, std
   return made;
 }
 
-AllocationPtr Memory::add(AllocationPtr allocation) {
+AllocationPtr Memory::add(const AllocationPtr& allocation) {
+  views_.clear();
   return allocations_[allocation->address] = allocation;
 }
 
@@ -93,7 +104,8 @@ void Memory::register_host(void* first, std::uint64_t bytes, int device, unsigne
   const auto next = allocations_.lower_bound(address_of(first));
   require(find(first, device) == nullptr && (next == allocations_.end() || next->first - address_of(first) >= bytes),
           cudaErrorHostMemoryAlreadyRegistered);
-  add(std::make_shared<Allocation>(Allocation{MemoryKind::registered, device, flags, address_of(first), {static_cast<std::byte*>(first), bytes}}));
+  add(std::make_shared<Allocation>(
+      Allocation{MemoryKind::registered, device, flags, address_of(first), {static_cast<std::byte*>(first), bytes}}));
 }
 
 AllocationPtr Memory::add_texels(Mapping storage, std::uint64_t bytes, int device) {
@@ -101,7 +113,8 @@ AllocationPtr Memory::add_texels(Mapping storage, std::uint64_t bytes, int devic
   const std::uint64_t address = ptx::region_base(free_regions_.front());
   free_regions_.pop_front();
   const std::span texels(storage.get(), bytes);
-  return add(std::make_shared<Allocation>(Allocation{MemoryKind::texels, device, 0, address, texels, std::move(storage)}));
+  return add(
+      std::make_shared<Allocation>(Allocation{MemoryKind::texels, device, 0, address, texels, std::move(storage)}));
 }
 
 void Memory::release(const AllocationPtr& allocation) {
@@ -110,6 +123,7 @@ void Memory::release(const AllocationPtr& allocation) {
   allocation->host_view.reset();
   if (LiveArray{allocation->address}.has_region()) free_regions_.push_back(ptx::region_of(allocation->address));
   allocations_.erase(found);
+  views_.clear();
 }
 
 void Memory::reset(int device) {
@@ -117,6 +131,7 @@ void Memory::reset(int device) {
     if (allocation->device == device) release(allocation);
   for (std::size_t i = 0; i < declared_.size(); ++i) initialise(*variables_[device][i], declared_[i]);
   std::erase_if(peers_, [&](const auto& pair) { return pair.first == device || pair.second == device; });
+  views_.clear();
 }
 
 AllocationPtr Memory::find(const void* pointer, int device) const {
@@ -145,22 +160,27 @@ AllocationPtr Memory::make_managed(std::string_view symbol) {
 
 std::vector<AllocationPtr> Memory::managed_variables() const {
   std::vector<AllocationPtr> managed;
-  std::ranges::copy_if(variables_[0], std::back_inserter(managed), [](const AllocationPtr& variable) { return variable->kind == MemoryKind::managed; });
+  std::ranges::copy_if(variables_[0], std::back_inserter(managed),
+                       [](const AllocationPtr& variable) { return variable->kind == MemoryKind::managed; });
   return managed;
 }
 
 bool Memory::set_peer_access(int device, int peer, bool is_enabled) {
+  views_.clear();
   return is_enabled ? peers_.emplace(device, peer).second : peers_.erase({device, peer}) == 1;
 }
 
-void Memory::update(MemoryView& view, int device) const {
-  view.owners = variables_[device];
+std::shared_ptr<const MemoryView> Memory::view(int device) {
+  if (views_.contains(device)) return views_[device];
+  MemoryView view{.owners = variables_[device]};
   for (const auto& [address, allocation] : allocations_)
-    if (allocation->kind != MemoryKind::device || allocation->device == device || peers_.contains({device, allocation->device}))
+    if (allocation->kind != MemoryKind::device || allocation->device == device ||
+        peers_.contains({device, allocation->device}))
       view.owners.push_back(allocation);
-  view.arrays.clear();
+
   for (const AllocationPtr& owner : view.owners) view.arrays.push_back({owner->address, owner->bytes});
   std::ranges::sort(view.arrays, {}, &LiveArray::address);
+  return views_[device] = std::make_shared<MemoryView>(std::move(view));
 }
 
 }  // namespace warpscope::runtime

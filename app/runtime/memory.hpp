@@ -80,14 +80,15 @@ class Memory {
 
   /// False where nothing changed.
   bool set_peer_access(int device, int peer, bool is_enabled);
-  void update(MemoryView& view, int device) const;
+  /// The same one until something is allocated or freed.
+  std::shared_ptr<const MemoryView> view(int device);
 
   std::uint64_t total_bytes() const { return bytes_of_a_device_; }
   std::uint64_t free_bytes(int device) const { return bytes_of_a_device_ - *used_bytes_[device]; }
 
  private:
   AllocationPtr make(MemoryKind kind, int device, std::uint64_t bytes, std::uint64_t address);
-  AllocationPtr add(AllocationPtr allocation);
+  AllocationPtr add(const AllocationPtr& allocation);
 
   std::uint64_t bytes_of_a_device_;
   /// By device, and last the host's pinned memory. A mapping may be dropped on any thread.
@@ -100,6 +101,7 @@ class Memory {
   std::deque<std::uint32_t> free_regions_;
   std::uint64_t next_spare_address_;
   std::set<std::pair<int, int>> peers_;
+  std::map<int, std::shared_ptr<const MemoryView>> views_;
 };
 
 inline std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
