@@ -25,6 +25,13 @@ class Arguments {
     return value;
   }
 
+  std::string next_string(const MemoryReader& read) {
+    const auto address = next<std::uint64_t>();
+    if (address - ptx::packed_string >= bytes_.size()) return address == 0 ? "(null)" : read_string(address, read);
+    const auto rest = bytes_.subspan(address - ptx::packed_string);
+    return {rest.begin(), std::ranges::find(rest, 0)};
+  }
+
  private:
   std::span<const std::uint8_t> bytes_;
   std::size_t at_ = 0;
@@ -53,10 +60,7 @@ std::string convert(std::string_view& rest, Arguments& arguments, const MemoryRe
   rest.remove_prefix(1);
 
   if (kind == '%') return "%";
-  if (kind == 's') {
-    const auto address = arguments.next<std::uint64_t>();
-    return fmt::sprintf(format + kind, address == 0 ? "(null)" : read_string(address, read));
-  }
+  if (kind == 's') return fmt::sprintf(format + kind, arguments.next_string(read));
   if (kind == 'p') return fmt::sprintf(format + 's', fmt::format("{:#x}", arguments.next<std::uint64_t>()));
   if (std::string_view("eEfFgGaA").find(kind) != std::string_view::npos)
     return fmt::sprintf(format + kind, arguments.next<double>());

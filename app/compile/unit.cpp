@@ -162,7 +162,10 @@ class Gatherer {
       if (file) return fmt::format("#include \"{}\"", copy_name(add(*file)));
       unit_.system_headers.emplace(*name);
     } else if (parts[0] == "include" || std::ranges::count(parts, "__has_include", &Token::text) > 0) {
-      if (unit_.searched_folders.empty()) unit_.searched_folders = folders_;
+      if (unit_.searched_folders.empty()) {
+        unit_.searched_folders = folders_;
+        unit_.searched_folders.push_back(resolved(request_.file).parent_path());
+      }
       if (std::ranges::count(unit_.searched_folders, folder) == 0) unit_.searched_folders.push_back(folder);
     } else if (parts[0] == "define" &&
                !directive.text.substr(parts[1].text.end() - directive.text.begin()).starts_with('(')) {

@@ -31,6 +31,16 @@ std::uint32_t record_bytes(const File& file) {
   return static_cast<std::uint32_t>(sizeof(QueuedLaunch) + align_up(largest, 16));
 }
 
+/// Whether any of its variables reads like a format with a `%s`.
+bool may_print_strings(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.variables, [](const Variable& variable) {
+    const std::string_view text(reinterpret_cast<const char*>(variable.initial.data()), variable.initial.size());
+    for (std::size_t at = 0; (at = text.find('%', at)) != std::string_view::npos;)
+      if (at = text.find_first_not_of("-.*0123456789", at + 1); at < text.size() && text[at] == 's') return true;
+    return false;
+  });
+}
+
 }  // namespace
 
 struct SystemCalls::Request {
@@ -60,7 +70,8 @@ Operand SystemCalls::emit(const Instruction& call, std::string_view name, const 
   Request request{public_name(name), "", arguments, builtin};
   for (const Operand& argument : arguments) request.widths += size_of(out_.type_of(argument)) == 8 ? 'l' : 'r';
   if (request.is("vprintf", "ll")) {
-    out_.emit("print", arguments).ptx_line = call.ptx_line;
+    const Operand pack = may_print_strings(kernel_) ? builtin("pack_print", arguments) : arguments[1];
+    out_.emit("print", {arguments[0], pack}).ptx_line = call.ptx_line;
     return number(0);
   }
   if (name == "__assertfail" && request.widths.starts_with('l')) {

@@ -48,7 +48,8 @@ OpenKernel::OpenKernel(const Analysis& analysis, const gpu::Gpu* gpu, const Timi
   }
   std::uint64_t footprint_bytes = 0;
   for (const Buffer& buffer : launch.buffers) footprint_bytes += buffer.contents->size();
-  facts_.duration_ns = estimate_kernel_ns(analysis.profile.totals(), launch.grid.count(), footprint_bytes, profile);
+  facts_.duration_ns = estimate_kernel_ns(analysis.profile.totals(), launch.grid.count(), analysis.profile.warps,
+                                          footprint_bytes, profile);
   facts_.basis =
       fmt::format("The time of {} ({}) is a rough estimate from its counts, not a measurement; it is usually low.",
                   facts_.name, format_time(static_cast<double>(facts_.duration_ns)));

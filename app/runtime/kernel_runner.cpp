@@ -72,16 +72,18 @@ std::uint64_t KernelRunner::footprint(const Launch& launch, bool only_on_host) c
   return bytes;
 }
 
-KernelOutcome KernelRunner::run(const KernelLaunch& kernel, const std::shared_ptr<const MemoryView>& memory, const std::stop_token& stop) {
- if (std::exchange(source_, memory).lock() != memory) arrays_ = memory->arrays;
+KernelOutcome KernelRunner::run(const KernelLaunch& kernel, const std::shared_ptr<const MemoryView>& memory,
+                                const std::stop_token& stop) {
+  if (std::exchange(source_, memory).lock() != memory) arrays_ = memory->arrays;
   const auto& [program, launch, function] = kernel;
   const ChildKernels children{code_.file(), limits_, [&](const std::string& symbol) { return code_.program(symbol); }};
   Profile profile = run_with_children(*engine_, program, launch, {.step_limit = ~std::uint64_t{0}}, children, stop);
   const Counts totals = profile.tree ? profile.tree->totals : profile.totals();
-  const std::uint64_t blocks = (profile.tree ? profile.tree->warps : profile.warps) / launch.warps_per_block();
+  const std::uint64_t warps = profile.tree ? profile.tree->warps : profile.warps;
   KernelOutcome outcome{
       .output = std::move(profile.output),
-      .duration_ns = timeline::estimate_kernel_ns(totals, blocks, footprint(launch), timing_, footprint(launch, true))};
+      .duration_ns = timeline::estimate_kernel_ns(totals, warps / launch.warps_per_block(), warps, footprint(launch),
+                                                  timing_, footprint(launch, true))};
   for (const Finding& finding : profile.findings) {
     if (reported_.emplace(finding.kind, finding.source).second)
       channel::append(channel::KernelFinding{dashed_name(finding.kind), finding.severity == Severity::error,
@@ -90,6 +92,9 @@ KernelOutcome KernelRunner::run(const KernelLaunch& kernel, const std::shared_pt
     if (outcome.fault == cudaErrorAssert && outcome.complaint.empty())
       outcome.complaint = complaint_of(finding, kernel, code_.file());
   }
+  for (const std::string& note : profile.notes)
+    if (noted_.insert(note).second)
+      channel::append(channel::Note{fmt::format("{}: {}", demangled(program->kernel.symbol), note)});
   // On a GPU it would have hung.
   if (outcome.fault == cudaSuccess && !profile.complete) outcome.fault = cudaErrorLaunchTimeout;
   return outcome;

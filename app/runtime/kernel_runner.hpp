@@ -43,6 +43,7 @@ class KernelRunner {
   std::weak_ptr<const MemoryView> source_;
   std::unique_ptr<Engine> engine_;
   std::set<std::pair<FindingKind, ptx::Location>> reported_;
+  std::set<std::string> noted_;
 };
 
 }  // namespace warpscope::runtime

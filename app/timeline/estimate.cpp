@@ -24,13 +24,18 @@ double bus_ns(const Counts& counts, std::uint64_t footprint_bytes, std::uint64_t
 
 }  // namespace
 
-std::int64_t estimate_kernel_ns(const Counts& counts, std::uint64_t blocks, std::uint64_t footprint_bytes,
-                                const TimingProfile& profile, std::uint64_t mapped_bytes) {
+std::int64_t estimate_kernel_ns(const Counts& counts, std::uint64_t blocks, std::uint64_t warps,
+                                std::uint64_t footprint_bytes, const TimingProfile& profile,
+                                std::uint64_t mapped_bytes) {
+  // As in the CPU engine's clock(), so that a kernel that spins for a time takes that time.
+  constexpr double cycles_between_instructions = 8;
   constexpr double schedulers = 4;
   constexpr double sectors_a_cycle = 4;
   const auto sms = static_cast<double>(std::clamp<std::uint64_t>(blocks, 1, std::max(profile.device.sm_count, 1U)));
   const std::uint64_t sectors = counts.global_load_sectors + counts.global_store_sectors;
-  const double issue_cycles = static_cast<double>(counts.instructions) / schedulers;
+  const double warps_of_an_sm = std::max(static_cast<double>(warps) / sms, 1.0);
+  const double issue_cycles =
+      static_cast<double>(counts.instructions) / std::min(schedulers, warps_of_an_sm / cycles_between_instructions);
   const double pipe_cycles = static_cast<double>(counts.shared_wavefronts + counts.atomic_passes) +
                              std::max(static_cast<double>(sectors) / sectors_a_cycle,
                                       static_cast<double>(counts.global_load_requests + counts.global_store_requests));

@@ -3,4 +3,5 @@
 #include "heap.cuh"
 #include "launches.cuh"
 #include "mbarrier.cuh"
+#include "printing.cuh"
 #include "textures.cuh"

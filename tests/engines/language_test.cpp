@@ -113,5 +113,23 @@ TEST_P(Language, Printf) {
   EXPECT_EQ(result.profile.output, "0.001" + rest + "0.033" + rest + "1.001" + rest + "1.033" + rest);
 }
 
+TEST_P(Language, PrintfTakesStringsAsTheyAreAtTheCall) {
+  const std::string source = R"(
+    __global__ void k(char* text, long long big) {
+      __shared__ char shared[2];
+      char own[3] = {'o', char('0' + threadIdx.x), 0};
+      text[0] = 'a', shared[0] = 's', shared[1] = 0;
+      printf("%d %s %*d%% %lld %-3s|%.1f %s %s\n", 1, text, 2, 3, big, own, 0.5, shared, (char*)0);
+      text[0] = 'b', own[0] = 'p';
+      printf("%s %s %s\n", text, LONG, own);
+    })";
+  const std::string long_text(300, 'x');
+  const Result result =
+      run("#define LONG \"" + long_text + "\"\n" + source, {"k", "1", "1", {{"text", "u8[4]:zeros"}, {"big", "-7"}}});
+  EXPECT_EQ(result.profile.output, "1 a  3% -7 o0 |0.5 s (null)\nb " + long_text + " p0\n");
+  EXPECT_EQ(result.findings().size(), 0);
+  EXPECT_EQ(result.totals().global_load_requests, 0);
+}
+
 }  // namespace
 }  // namespace warpscope::testing

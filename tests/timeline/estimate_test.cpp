@@ -14,12 +14,18 @@ TEST(Estimate, MappedMemoryTakesAsLongAsTheBus) {
     Counts counts;
     counts.global_load_sectors = loaded / 32;
     counts.global_store_sectors = stored / 32;
-    return ms(estimate_kernel_ns(counts, 1000, 4 * mib, ideal_device(), mapped));
+    return ms(estimate_kernel_ns(counts, 1000, 32000, 4 * mib, ideal_device(), mapped));
   };
   EXPECT_LT(estimate_ms(4 * mib, 4 * mib, 0), 0.01);
   EXPECT_NEAR(estimate_ms(4 * mib, 4 * mib, 4 * mib), 4, 0.001);
   EXPECT_NEAR(estimate_ms(mib, 0, 4 * mib), 1, 0.001);
   EXPECT_NEAR(estimate_ms(0, 4 * mib, 2 * mib), 2, 0.001);
+}
+
+TEST(Estimate, ALoneWarpIssuesEveryEighthCycle) {
+  const TimingProfile device = ideal_device();
+  EXPECT_EQ(estimate_kernel_ns({.instructions = 1000}, 1, 1, 0, device), 8000 / device.sm_ghz);
+  EXPECT_EQ(estimate_kernel_ns({.instructions = 32000}, 1, 32, 0, device), 8000 / device.sm_ghz);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "ptx/print_pack.hpp"
 #include "ptx/types.hpp"
 
 /// What engines write down as they run. Probes fill the same structs on the GPU, so these hold plain numbers only.
@@ -118,13 +119,13 @@ struct LogCursor {
   }
 };
 
-/// One thread's call of `printf`, which takes at most 32 arguments.
+/// One thread's call of `printf`.
 struct Print {
   std::uint64_t block;
   std::uint64_t format;
   std::uint32_t thread;
   std::uint32_t epoch;
-  std::uint8_t arguments[256];
+  std::uint8_t arguments[ptx::print_pack_bytes];
 };
 
 inline constexpr std::uint32_t max_prints = 1 << 15;
