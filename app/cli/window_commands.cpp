@@ -20,6 +20,7 @@ struct Options {
   LaunchOptions launch;
   std::optional<float> scale;
   bool figure = false;
+  bool run = false;
   bool no_interop = false;
   bool json = false;
 
@@ -54,6 +55,7 @@ int show(const Options& options) {
   ui::Start start{.options = {.engine = {options.launch.engine(), options.launch.gpu_ordinal(), !options.no_interop},
                               .remember = options.screenshot.empty()},
                   .course = options.course(),
+                  .runs_program = options.run,
                   .file = options.file,
                   .scale = options.scale};
   start.opening = opening_for(options, start.course);
@@ -109,6 +111,7 @@ void add_window_commands(CLI::App& app, Action& action) {
       ->allow_extra_args(false);
   app.add_option("--view", options->view, "grid, divergence, banks, memory, occupancy, timeline, sweep or launches")
       ->type_name("NAME");
+  app.add_flag("--run", options->run, "Run the file as a whole program, host code too, and show its timeline");
   CLI::Option* screenshot = app.add_option("--screenshot", options->screenshot,
                                            "Save a picture instead of opening a window; needs no display")
                                 ->type_name("OUT.png");

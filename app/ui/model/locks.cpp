@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/captured_launch.hpp"
 #include "analyzer/roles.hpp"
 #include "lessons/formula.hpp"
 
@@ -74,8 +75,21 @@ void lock_shared(lessons::Setup& setup, const Result& result, bool locked) {
   }
 }
 
+void choose_launch(lessons::Setup& setup, std::shared_ptr<const Capture> capture) {
+  setup.source.kernel = lessons::escape_braces(kernel_name(*capture));
+  setup.launch = {{"shared", fmt::to_string(capture->shared_bytes)}};
+  setup.set_shape("grid", capture->grid);
+  setup.set_shape("block", capture->block);
+  setup.capture = std::move(capture);
+  setup.locks.clear();
+  setup.arguments.clear();
+  setup.show.clear();
+  setup.selection = {};
+}
+
 void choose_kernel(lessons::Setup& setup, const Signature& kernel) {
   setup.source.kernel = lessons::escape_braces(kernel.name);
+  setup.capture.reset();
   const auto lacks = [&](const std::string& name) {
     return std::ranges::count(kernel.parameters, name.substr(0, name.find('.')), &Field::name) == 0;
   };

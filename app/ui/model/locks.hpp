@@ -14,6 +14,8 @@ bool grid_is_locked(const lessons::Setup& setup);
 void lock_grid(lessons::Setup& setup, const Result& result, bool locked);
 void lock_shared(lessons::Setup& setup, const Result& result, bool locked);
 
+/// Starts from a launch exactly as a program made it.
+void choose_launch(lessons::Setup& setup, std::shared_ptr<const Capture> capture);
 /// Drops what only the old kernel had.
 void choose_kernel(lessons::Setup& setup, const Signature& kernel);
 

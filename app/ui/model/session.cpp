@@ -5,6 +5,7 @@
 
 #include "base/paths.hpp"
 #include "lessons/formula.hpp"
+#include "ui/model/locks.hpp"
 #include "ui/model/program_runner.hpp"
 #include "ui/model/recovery.hpp"
 
@@ -44,7 +45,8 @@ Session::Session(const SessionOptions& options, lessons::Course course, std::uni
       worker_(options.engine, std::move(context), wake),
       sweep_(options.engine, wake),
       paddings_(options.engine, wake),
-      timeline_(make_timeline_panel(wake)) {
+      timeline_(make_timeline_panel(wake)),
+      program_(std::make_unique<ProgramRunner>(options.engine, wake)) {
   if (!course_.problems.empty()) notify(course_.problems.front(), Tone::warning);
 }
 
@@ -54,7 +56,7 @@ void Session::start(lessons::Opening opening) {
   auto& [first, lesson] = opening;
   if (first.trace.empty()) {
     std::vector<std::string> featured;
-    if (lesson && lesson->setup.view == View::timeline) {
+    if (lesson && lesson->setup.view == View::timeline && !lesson->setup.program.shown) {
       for (const lessons::Control& control : lesson->controls) featured.push_back(control.name);
     }
     timeline_->show_experiment(first.timeline, featured);
@@ -65,6 +67,7 @@ void Session::start(lessons::Opening opening) {
   worker_.cancel();
   sweep_.clear();
   paddings_.clear();
+  program_->clear();
   setup = std::move(first);
   lesson_ = std::move(lesson);
   ++starts_;
@@ -85,12 +88,38 @@ void Session::start(lessons::Opening opening) {
     if (!setup.source.edits.empty()) notify("Your unsaved edits from last time are back. Revert discards them.");
   }
   kept_ = setup.source;
-  if (!setup.source.file.empty()) documents_.text(setup.source.file, {});  // From now on it is watched.
+  program_->follow(setup, documents_);  // From now on its file is watched.
+}
+
+void Session::run_program() {
+  watch_files();
+  program_->follow(setup, documents_);
+  program_->run(setup);
+  setup.program.shown = true;
+  setup.view = View::timeline;
+  playing = false;
+}
+
+void Session::take_launch(std::shared_ptr<const Capture> capture) {
+  choose_launch(setup, std::move(capture));
+  if (setup.view == View::timeline) setup.view = kernel_view_;
+  worker_.cancel();
+  sweep_.clear();
+  paddings_.clear();
+  submitted_.reset();
+  result_.reset();
+  failure_.reset();
+  focus_.reset();
 }
 
 bool Session::update() {
   const auto now = Clock::now();
   bool news = watch_files();
+  program_->follow(setup, documents_);
+  news |= program_->update();
+  if (std::shared_ptr<const Capture> capture = program_->take_launch()) take_launch(std::move(capture));
+  if (const std::optional<std::string> problem = program_->take_problem()) notify(*problem, Tone::bad);
+  if (setup.view < View::timeline) kernel_view_ = setup.view;
   news |= submit_changes();
   if (std::optional<Outcome> outcome = worker_.take()) {
     take(std::move(*outcome));
@@ -99,7 +128,7 @@ bool Session::update() {
   news |= sweep_.update();
   news |= paddings_.update();
   if (setup.view == View::timeline) {
-    timeline_->update();
+    timeline().update();
     if (setup.trace.empty()) setup.timeline = timeline_->parameters();
   }
   if (playing && now - last_step_ > (setup.view == View::banks || setup.view == View::memory ? 400ms : 70ms)) {
@@ -117,7 +146,7 @@ bool Session::update() {
 }
 
 bool Session::submit_changes() {
-  if (setup.source.file.empty()) return false;
+  if (setup.source.file.empty() || shows_program()) return false;
   try {
     Job job = job_for(setup, wants_listing || setup.view == View::divergence);
     if (job == submitted_) return false;
@@ -136,7 +165,8 @@ bool Session::submit_changes() {
 }
 
 void Session::take(Outcome outcome) {
-  if (outcome.job.source.file != setup.source.file || !submitted_) return;
+  if (outcome.job.source.file != setup.source.file || outcome.job.launch.capture != setup.capture || !submitted_)
+    return;
   last_news_ = Clock::now();
   failure_ = std::move(outcome.failure);
   if (!outcome.result) return;
@@ -183,7 +213,8 @@ void Session::settle(const std::stop_token& stop) {
 }
 
 bool Session::busy() const {
-  return worker_.busy() || sweep_.busy() || paddings_.busy() || (setup.view == View::timeline && timeline_->busy());
+  return worker_.busy() || sweep_.busy() || paddings_.busy() || program_->busy() ||
+         (setup.view == View::timeline && timeline().busy());
 }
 
 void Session::cancel() {
@@ -192,8 +223,10 @@ void Session::cancel() {
 }
 
 std::optional<double> Session::fact(const std::string& name) const {
-  if (setup.view == View::timeline || setup.source.file.empty()) {
-    const lessons::Facts facts = timeline_->facts();
+  const bool is_about_program = shows_program() || (lesson_ && lesson_->setup.program.shown);
+  if (const std::optional<double> number = is_about_program ? program_->fact(name) : std::nullopt) return number;
+  if (setup.view == View::timeline || setup.source.file.empty() || is_about_program) {
+    const lessons::Facts facts = timeline().facts();
     if (facts.contains(name)) return facts.at(name);
   }
   // A lesson's own names come first, except that the launch is the one that really ran.
@@ -204,9 +237,10 @@ std::optional<double> Session::fact(const std::string& name) const {
 
 std::optional<bool> Session::goal_reached() const {
   if (!lesson_ || !lesson_->goal) return std::nullopt;
-  const bool judged = setup.source.file.empty()
-                          ? !timeline_->busy() && !timeline_->error()
-                          : result_ && !result_->partial && !failure_ && submitted_ == result_->job;
+  const bool judged =
+      lesson_->setup.program.shown ? program_->is_current() && program_->fact("ran") == 1 && !timeline().busy()
+      : setup.source.file.empty()  ? !timeline_->busy() && !timeline_->error()
+                                   : result_ && !result_->partial && !failure_ && submitted_ == result_->job;
   if (!judged) return std::nullopt;
   try {
     return lessons::evaluate(lesson_->goal->check, [&](const std::string& name) { return fact(name); }) != 0;
@@ -215,7 +249,7 @@ std::optional<bool> Session::goal_reached() const {
   }
 }
 
-TimelinePanel& Session::timeline() const { return *timeline_; }
+TimelinePanel& Session::timeline() const { return setup.program.shown ? program_->timeline() : *timeline_; }
 
 void Session::toggle_pin() {
   pinned_ = pinned_ || !result_ ? std::nullopt : std::optional(Pinned{result_, setup.selection});

@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/capture.hpp"
 #include "analyzer/arguments.hpp"
 #include "base/text.hpp"
 #include "compile/names.hpp"
 #include "lessons/formula.hpp"
 #include "ui/model/locks.hpp"
+#include "ui/views/scene.hpp"
 
 namespace warpscope::ui {
 namespace {
@@ -95,6 +97,18 @@ void LaunchPanel::draw_control(const lessons::Control& control) {
     session_.attempt([&] { setup_.set(control.name, control.choices[chosen]); });
 }
 
+void LaunchPanel::draw_capture() {
+  if (!setup_.capture) return;
+  badge("captured, " + byte_size(static_cast<double>(setup_.capture->bytes())), Tone::accent);
+  hint("The arguments and memory are those that the program had just before this launch, but for what you change.");
+  same_line_if_fits(px(50));
+  if (button("Reset##capture")) choose_launch(setup_, setup_.capture);
+  hint("Back to the launch as the program made it");
+  same_line_if_fits(px(56));
+  if (button("Forget##capture")) setup_.capture.reset();
+  hint("Use default arguments instead");
+}
+
 void LaunchPanel::draw_kernel() {
   const Result* result = session_.result().get();
   section("Kernel");
@@ -109,6 +123,7 @@ void LaunchPanel::draw_kernel() {
       ranges_.clear();
     }
   }
+  draw_capture();
   if (result == nullptr || !result->analysis.module->templates.empty()) {
     std::string name = setup_.source.kernel;
     if (text_row("by name", name, "name<arguments>")) setup_.source.kernel = name;
@@ -234,12 +249,17 @@ void LaunchPanel::draw_constants() {
   }
 }
 
+void LaunchPanel::draw_lesson_controls() {
+  shown_.clear();
+  for (const lessons::Control& control : session_.lesson()->controls) draw_control(control);
+}
+
 void LaunchPanel::draw() {
   shown_.clear();
   const auto& lesson = session_.lesson();
   if (lesson && lesson->setup.view != View::timeline && !lesson->controls.empty()) {
     section("Launch");
-    for (const lessons::Control& control : lesson->controls) draw_control(control);
+    draw_lesson_controls();
     if (shown_.contains("grid.x") && setup_.locks.contains("grid.x")) draw_grid_lock();
     toggle("all controls", show_all_);
     if (!show_all_) return;

@@ -14,6 +14,8 @@ class LaunchPanel {
  public:
   explicit LaunchPanel(Session& session) : session_(session), setup_(session.setup) {}
   void draw();
+  /// Those of a lesson alone.
+  void draw_lesson_controls();
 
  private:
   std::optional<double> value_of(const std::string& name) const;
@@ -24,6 +26,7 @@ class LaunchPanel {
   Range range_for(const std::string& name, double value, bool whole);
 
   void draw_control(const lessons::Control& control);
+  void draw_capture();
   void draw_kernel();
   void draw_template_arguments();
   void draw_shape();

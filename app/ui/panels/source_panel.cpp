@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
 #include "lessons/formula.hpp"
+#include "ui/model/program_runner.hpp"
 #include "ui/views/scene.hpp"
 
 namespace warpscope::ui {
@@ -18,7 +20,13 @@ struct SourcePanel::Marks {
   std::optional<ptx::Location> selected;
   /// By line: the metric, and how hot that is from 0 to 1.
   std::map<std::uint32_t, std::pair<double, double>> heat;
-  std::map<std::uint32_t, std::pair<std::string, Tone>> remarks;
+  struct Remark {
+    std::string words;
+    Tone tone = Tone::plain;
+    /// For the tooltip, where the words are not all.
+    std::string more;
+  };
+  std::map<std::uint32_t, Remark> remarks;
 };
 
 namespace {
@@ -46,8 +54,13 @@ const lessons::Measure& SourcePanel::metric() const {
 
 SourcePanel::Marks SourcePanel::gather_marks() {
   Marks marks{.selected = session_.setup.selection.line};
-  const Result* result = session_.result().get();
-  const std::optional<Failure>& failure = session_.failure();
+  const ProgramRunner& program = session_.program();
+  const bool shows_program = session_.shows_program();
+  const Result* result = shows_program ? nullptr : session_.result().get();
+  const Failure* failure = shows_program
+                               ? (program.failure() && program.has_same_lines() ? &*program.failure() : nullptr)
+                           : session_.failure() ? &*session_.failure()
+                                                : nullptr;
   std::optional<std::pair<std::filesystem::path, std::uint32_t>> wanted;
   if (result != nullptr) {
     const auto& sources = result->analysis.program->sources;
@@ -59,8 +72,9 @@ SourcePanel::Marks SourcePanel::gather_marks() {
                  : std::pair(result->analysis.signature.file.empty() ? file_ : result->analysis.signature.file,
                              result->analysis.signature.line);
   }
-  if (failure && !failure->diagnostics.empty() && failure->diagnostics[0].line > 0)
+  if (failure != nullptr && !failure->diagnostics.empty() && failure->diagnostics[0].line > 0)
     wanted = {failure->diagnostics[0].file, failure->diagnostics[0].line};
+  if (shows_program) wanted = {program.place().file, program.place().line};
   if (std::exchange(followed_, wanted) != wanted && wanted && !editing_) {
     const float top = wanted->second * px(code_size);
     const float room = ImGui::GetContentRegionAvail().y - ImGui::GetFrameHeightWithSpacing();
@@ -68,6 +82,11 @@ SourcePanel::Marks SourcePanel::gather_marks() {
       wanted_scroll_ = std::max(0.F, std::floor((top - room * 0.7F) / px(code_size)) * px(code_size));
   }
 
+  for (const record::ProgramFinding& finding : program.findings() | std::views::reverse) {
+    if (finding.file == file_ && program.has_same_lines())
+      marks.remarks[finding.line] = {finding.kind, finding.severity == Severity::error ? Tone::bad : Tone::warning,
+                                     finding.message};
+  }
   if (result != nullptr) {
     for (const auto& [number, source] : result->analysis.program->sources) {
       if (source.path == file_) marks.file_number = number;
@@ -94,7 +113,7 @@ SourcePanel::Marks SourcePanel::gather_marks() {
         marks.remarks[finding.source.line] = {spaced(magic_enum::enum_name(finding.kind)), Tone::bad};
     }
   }
-  for (std::size_t i = failure ? failure->diagnostics.size() : 0; i-- > 0;) {
+  for (std::size_t i = failure != nullptr ? failure->diagnostics.size() : 0; i-- > 0;) {
     const Diagnostic& diagnostic = failure->diagnostics[i];
     if (diagnostic.file == file_)
       marks.remarks[diagnostic.line] = {diagnostic.message.substr(0, diagnostic.message.find('\n')), Tone::bad};
@@ -138,6 +157,7 @@ void SourcePanel::draw_header() {
     if (button("Revert")) session_.documents().edit(file_, session_.documents().text(file_, {}), edits);
   }
 
+  if (session_.shows_program()) return;
   const float both = px(112) + ImGui::GetStyle().ItemSpacing.x;
   ImGui::SameLine();
   const float width = std::min(px(160), ImGui::GetContentRegionAvail().x - both);
@@ -185,14 +205,15 @@ void SourcePanel::draw_line(const Marks& marks, ImDrawList& list, std::size_t in
   const auto remark = marks.remarks.find(index + 1);
   if (marks.selected && marks.selected->file == marks.file_number && marks.selected->line == index + 1)
     list.AddRectFilled(band.min, band.max, with_alpha(colors().accent, 0.18F));
-  if (remark != marks.remarks.end() && remark->second.second == Tone::bad)
+  if (remark != marks.remarks.end() && remark->second.tone == Tone::bad)
     list.AddRectFilled(band.min, band.max, with_alpha(colors().bad, 0.18F));
   const float end = code_.draw(list, index, at);
   if (remark == marks.remarks.end()) return;
+  Gui::current().mark_words(fmt::format("remark/{}", index + 1), remark->second.words);
   const ScopedFont font(Face::bold, small_text);
-  const std::string words = fitted(remark->second.first, band.max.x - end - px(16));
+  const std::string words = fitted(remark->second.words, band.max.x - end - px(16));
   list.AddText({std::round(end + px(12)), std::round(band.center().y - ImGui::GetFontSize() / 2)},
-               colors().of(remark->second.second), words.c_str());
+               colors().of(remark->second.tone), words.c_str());
 }
 
 void SourcePanel::draw_reader(const Marks& marks) {
@@ -214,7 +235,8 @@ void SourcePanel::draw_reader(const Marks& marks) {
                                        at + ImVec2(ImGui::GetScrollX() + ImGui::GetWindowWidth() - px(10), height)});
     if (item_clicked() && marks.file_number)
       session_.select_line({*marks.file_number, static_cast<std::uint32_t>(index + 1)});
-    if (hovered && marks.remarks.contains(index + 1)) hint(marks.remarks.at(index + 1).first);
+    if (const auto remark = marks.remarks.find(index + 1); hovered && remark != marks.remarks.end())
+      hint(remark->second.more.empty() ? remark->second.words : remark->second.more);
     if (hovered && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) {
       editing_ = true;
       wanted_scroll_ = scroll_;
@@ -269,7 +291,7 @@ void SourcePanel::draw() {
   }
   session_.wants_listing = beside_ == 2;
 
-  const bool two = beside_ > 0 && session_.result();
+  const bool two = beside_ > 0 && session_.result() && !session_.shows_program();
   ImGui::BeginChild("code", {two ? ImGui::GetContentRegionAvail().x * 0.56F : 0, 0}, 0,
                     ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
   {

@@ -18,6 +18,8 @@ void draw_keys() {
       {"Drag, or A and D", "Pan"},
       {"F", "Fit"},
       {"P", "Pin this result, to compare the next ones with it"},
+      {"F5, Shift+F5", "Run the file as a whole program; stop it"},
+      {"Enter", "Open the launch that is selected in its timeline"},
       {"F12", "Save a screenshot"},
       {"Ctrl+O, S, E, Q", "Open, save the source, export a picture, quit"},
   });

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "gpu/devices.hpp"
+#include "ui/model/program_runner.hpp"
 
 namespace warpscope::ui {
 namespace {
@@ -38,40 +39,58 @@ Shell::Panels& Shell::panels() {
   return *panels_;
 }
 
+void Shell::draw_controls() {
+  Panels& parts = panels();
+  const std::optional<lessons::Lesson>& lesson = session_.lesson();
+  const bool timeline = session_.setup.view == View::timeline;
+  if (session_.program().has_main() || session_.setup.program.shown) parts.program.draw_controls();
+  if (session_.shows_program()) {
+    if (lesson) parts.launch.draw_lesson_controls();
+  } else if (timeline) {
+    session_.timeline().draw_controls();
+  } else if (!session_.setup.source.file.empty()) {
+    parts.launch.draw();
+  }
+  if (!lesson || !timeline || lesson->setup.view == View::timeline) parts.lesson.draw();
+  if (session_.shows_program()) parts.program.draw_launches();
+}
+
 void Shell::draw_panels(Rect area) {
   Panels& parts = panels();
+  const bool program = session_.shows_program();
+  const bool timeline = session_.setup.view == View::timeline;
+  const bool has_source = program || (!timeline && !session_.setup.source.file.empty());
+  float& lower_share = program ? settings_.program_lower_share : settings_.lower_share;
+  float& source_share = program ? settings_.program_source_share : settings_.source_share;
   const float gap = px(6);
   const float left = area.min.x + std::min(px(settings_.column_width), std::round(area.size().x * 0.4F));
-  const float middle = std::round(area.max.y - area.size().y * settings_.lower_share);
+  const float middle = std::round(area.max.y - area.size().y * lower_share);
   const Rect lower{{left + gap, middle + gap}, area.max};
   const Rect upper{{left + gap, area.min.y}, {area.max.x, middle}};
-  const float divide = std::round(lower.min.x + lower.size().x * settings_.source_share);
-  const bool timeline = session_.setup.view == View::timeline;
-  const bool has_kernel = !session_.setup.source.file.empty();
+  const float divide = std::round(lower.min.x + lower.size().x * source_share);
 
-  panel("controls", {area.min, {left, area.max.y}}, true, [&] {
-    if (timeline) session_.timeline().draw_controls();
-    if (!timeline && has_kernel) parts.launch.draw();
-    if (!session_.lesson() || !timeline || session_.lesson()->setup.view == View::timeline) parts.lesson.draw();
-  });
-  if (timeline) {
+  panel("controls", {area.min, {left, area.max.y}}, true, [&] { draw_controls(); });
+  if (program) {
+    panel("stage", upper, false, [&] { parts.program.draw_picture(); });
+  } else if (timeline) {
     panel("stage", upper, false, [&] { session_.timeline().draw_picture(); });
     panel("details", lower, true, [&] { session_.timeline().draw_details(); });
   } else {
-    panel("stage", has_kernel ? upper : Rect{upper.min, lower.max}, false, [&] { parts.stage.draw(); });
+    panel("stage", has_source ? upper : Rect{upper.min, lower.max}, false, [&] { parts.stage.draw(); });
   }
-  if (!timeline && has_kernel) {
+  if (has_source) {
     panel("source", {lower.min, {divide, lower.max.y}}, false, [&] { parts.source.draw(); });
-    panel("details", {{divide + gap, lower.min.y}, lower.max}, false, [&] { parts.details.draw(); });
+    panel("details", {{divide + gap, lower.min.y}, lower.max}, false,
+          [&] { program ? parts.program.draw_results() : parts.details.draw(); });
     if (const auto x = splitter("source splitter", {{divide, lower.min.y}, {divide + gap, lower.max.y}}, 0)) {
-      settings_.source_share = std::clamp((*x - gap / 2 - lower.min.x) / lower.size().x, 0.25F, 0.8F);
+      source_share = std::clamp((*x - gap / 2 - lower.min.x) / lower.size().x, 0.25F, 0.8F);
     }
   }
   if (const auto x = splitter("column splitter", {{left, area.min.y}, {left + gap, area.max.y}}, 0)) {
     settings_.column_width = std::clamp((*x - gap / 2 - area.min.x) / Gui::current().scale(), 220.F, 600.F);
   }
   if (const auto y = splitter("lower splitter", {{lower.min.x, middle}, {lower.max.x, lower.min.y}}, 1)) {
-    settings_.lower_share = std::clamp((area.max.y - *y + gap / 2) / area.size().y, 0.1F, 0.7F);
+    lower_share = std::clamp((area.max.y - *y + gap / 2) / area.size().y, 0.1F, 0.7F);
   }
 }
 
@@ -129,6 +148,8 @@ void Shell::save_figure(const std::filesystem::path& file, const PictureStyle& s
 }
 
 std::string engine_status(Session& session) {
+  const record::CapturedRun* run = session.program().last();
+  if (session.shows_program() && (run == nullptr || run->recording().trace.operations.empty())) return "";
   if (session.setup.view == View::timeline) return session.timeline().status();
   if (!session.result()) return "";
   const Result& result = *session.result();

@@ -10,6 +10,7 @@
 #include "ui/panels/launch_panel.hpp"
 #include "ui/panels/lesson_browser.hpp"
 #include "ui/panels/lesson_panel.hpp"
+#include "ui/panels/program_panel.hpp"
 #include "ui/panels/source_panel.hpp"
 #include "ui/panels/stage.hpp"
 #include "ui/shell/file_dialog.hpp"
@@ -47,16 +48,19 @@ class Shell {
           lesson(session),
           stage(session),
           source(session),
-          details(session) {}
+          details(session),
+          program(session) {}
     std::uint64_t start;
     LaunchPanel launch;
     LessonPanel lesson;
     Stage stage;
     SourcePanel source;
     DetailsPanel details;
+    ProgramPanel program;
   };
 
   Panels& panels();
+  void draw_controls();
   void draw_panels(Rect area);
   void draw_notice() const;
 
@@ -70,6 +74,7 @@ class Shell {
   void ask_to_open();
   void ask_to_export();
   void save_source();
+  void copy_command_line(const Result& result);
   void take_screenshot();
 
   Session& session_;

@@ -1,6 +1,7 @@
 #include "ui/shell/start.hpp"
 #include "base/text.hpp"
 #include "render/context.hpp"
+#include "ui/model/program_runner.hpp"
 #include "ui/shell/shell.hpp"
 
 namespace warpscope::ui {
@@ -13,10 +14,11 @@ void begin(Session& session, Start& start, const std::stop_token& stop) {
     session.toggle_pin();
   }
   session.start(std::move(start.opening));
+  if (start.runs_program) session.run_program();
 }
 
 bool save_screenshot(Start start, const Shot& shot, const std::stop_token& stop) {
-  const View view = start.opening.setup.view;
+  const View view = start.runs_program ? View::timeline : start.opening.setup.view;
   const std::string extension = lower_case(shot.file.extension().string());
   if (extension != ".png" && (extension != ".svg" || view != View::timeline)) {
     throw InputError("a screenshot's name must end in .png, or for the timeline in .svg");
@@ -32,6 +34,7 @@ bool save_screenshot(Start start, const Shot& shot, const std::stop_token& stop)
     session.settle(stop);
   }
   if (session.failure()) throw InputError("{}", session.failure()->message);
+  if (const auto& failure = session.program().failure()) throw InputError("{}", failure->message);
   if (view == View::timeline && session.timeline().error()) throw InputError("{}", *session.timeline().error());
 
   const PictureStyle style{start.size.value_or(PictureStyle().size), settings.theme, start.scale.value_or(0)};

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "analysis/capture.hpp"
 #include "analysis/line_counts.hpp"
 #include "base/files.hpp"
 #include "lessons/setup_file.hpp"
+#include "ui/model/program_runner.hpp"
 #include "ui/panels/step_bar.hpp"
 #include "ui/shell/shell.hpp"
 
@@ -98,6 +100,24 @@ void Shell::draw_top_bar(Rect bar) {
   hint(result != nullptr ? status + "\nThe time is for one run with counting; it is not the kernel's own." : status);
 }
 
+void Shell::copy_command_line(const Result& result) {
+  std::filesystem::path capture;
+  if (result.job.launch.capture) {
+    capture = render::unused_path(std::filesystem::current_path(), "launch", capture_extension + 1);
+    write_capture(*result.job.launch.capture, capture);
+  }
+  const std::string line =
+      lessons::command_line({.source = result.job.source,
+                             .launch = capture.empty() ? result.analysis.stated : result.job.launch,
+                             .show = result.job.show,
+                             .device = result.job.device,
+                             .run = {.step_limit = result.job.step_limit}},
+                            capture);
+  ImGui::SetClipboardText(line.c_str());
+  session_.notify(
+      fmt::format("Copied{}: {}", result.job.source.edits.empty() ? "" : " (it does not see unsaved edits)", line));
+}
+
 void Shell::draw_file_menu() {
   const std::shared_ptr<const Result> result = session_.result();
   const std::string stem = session_.lesson()                    ? session_.lesson()->id
@@ -120,16 +140,7 @@ void Shell::draw_file_menu() {
                          session_.notify("Saved " + file.string(), Tone::good);
                        });
   }
-  if (item("Copy command line", nullptr, result != nullptr)) {
-    const std::string line = lessons::command_line({.source = result->job.source,
-                                                    .launch = result->analysis.stated,
-                                                    .show = result->job.show,
-                                                    .device = result->job.device,
-                                                    .run = {.step_limit = result->job.step_limit}});
-    ImGui::SetClipboardText(line.c_str());
-    session_.notify(
-        fmt::format("Copied{}: {}", result->job.source.edits.empty() ? "" : " (it does not see unsaved edits)", line));
-  }
+  if (item("Copy command line", nullptr, result != nullptr)) session_.attempt([&] { copy_command_line(*result); });
   ImGui::Separator();
   if (item("Screenshot##menu", "F12")) take_screenshot();
   if (item("Export picture…", "Ctrl+E")) ask_to_export();
@@ -164,6 +175,8 @@ void Shell::handle_keys() {
   if (chord(ImGuiKey_E)) ask_to_export();
   if (chord(ImGuiKey_Q)) ask_to_close();
   if (ImGui::IsKeyPressed(ImGuiKey_F12, false)) take_screenshot();
+  if (ImGui::IsKeyChordPressed(ImGuiKey_F5)) session_.attempt([&] { session_.run_program(); });
+  if (ImGui::IsKeyChordPressed(ImGuiMod_Shift | ImGuiKey_F5)) session_.program().stop();
   const ImGuiIO& io = ImGui::GetIO();
   if (io.WantTextInput || io.KeyCtrl || io.KeyAlt || io.KeySuper) return;
 
