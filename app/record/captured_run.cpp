@@ -10,7 +10,7 @@ namespace warpscope::record {
 
 using namespace std::chrono_literals;
 
-CapturedRun::CapturedRun(std::unique_ptr<const UserProgram> program, ProgramRun how, const std::stop_token& stop,
+CapturedRun::CapturedRun(std::shared_ptr<const UserProgram> program, ProgramRun how, const std::stop_token& stop,
                          std::uint64_t budget_bytes)
     : program_(std::move(program)), how_(std::move(how)), budget_bytes_(budget_bytes) {
   recording_ = program_->run(program_->uses_gpu() ? how_ : with_orders(std::exchange(budget_bytes_, 0), ""), stop);

@@ -29,7 +29,7 @@ class CapturedRun {
   };
 
   /// Runs it, as UserProgram::run does.
-  CapturedRun(std::unique_ptr<const UserProgram> program, ProgramRun how, const std::stop_token& stop = {},
+  CapturedRun(std::shared_ptr<const UserProgram> program, ProgramRun how, const std::stop_token& stop = {},
               std::uint64_t budget_bytes = capture_budget_bytes);
 
   const Recording& recording() const { return recording_; }
@@ -53,7 +53,7 @@ class CapturedRun {
   /// Empty for a launch that cannot be captured.
   std::string name_of(std::uint32_t operation) const;
 
-  std::unique_ptr<const UserProgram> program_;
+  std::shared_ptr<const UserProgram> program_;
   ProgramRun how_;
   TemporaryFolder folder_;
   /// What no run has been given yet.

@@ -1,2 +1,2 @@
-warpscope_tests(record warpscope_record)
+warpscope_tests(record warpscope_record warpscope_test_support)
 add_dependencies(record_tests warpscope)

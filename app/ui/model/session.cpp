@@ -119,7 +119,7 @@ bool Session::update() {
   news |= program_->update();
   if (std::shared_ptr<const Capture> capture = program_->take_launch()) take_launch(std::move(capture));
   if (const std::optional<std::string> problem = program_->take_problem()) notify(*problem, Tone::bad);
-  if (setup.view < View::timeline) kernel_view_ = setup.view;
+  if (setup.view != View::timeline && setup.view != View::sweep) kernel_view_ = setup.view;
   news |= submit_changes();
   if (std::optional<Outcome> outcome = worker_.take()) {
     take(std::move(*outcome));

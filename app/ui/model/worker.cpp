@@ -5,6 +5,7 @@
 
 #include "analyzer/feedback.hpp"
 #include "render/gl_canvas.hpp"
+#include "ui/model/failure.hpp"
 #include "ui/model/route_facts.hpp"
 
 namespace warpscope::ui {
@@ -199,20 +200,14 @@ void Worker::work(const std::stop_token& quit, const EngineOptions& options) {
     grace_ends_ = runner && runner->has_compiled(job) ? started_ + run_grace : Clock::time_point::max();
     lock.unlock();
 
-    try {
+    std::optional<Failure> failure = failure_of([&] {
       if (!runner) {
         if (context_) context_->make_current();
         runner.emplace(*this, options);
       }
       runner->run(job, stop);
-    } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): a newer job follows, or the user asked for it.
-    } catch (const CompileError& error) {
-      publish({.job = job, .failure = Failure{error.what(), error.diagnostics()}});
-    } catch (const std::bad_alloc&) {
-      publish({.job = job, .failure = Failure{"this machine does not have enough memory for that launch"}});
-    } catch (const std::exception& error) {
-      publish({.job = job, .failure = Failure{error.what()}});
-    }
+    });
+    if (failure) publish({.job = job, .failure = std::move(failure)});
     lock.lock();
     running_.reset();
     lock.unlock();

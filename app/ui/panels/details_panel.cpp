@@ -47,6 +47,7 @@ void draw_counts(const Result& result, const Result* pinned) {
     text(fitted(row.label, ImGui::GetContentRegionAvail().x), Tone::muted);
     if (pinned != nullptr) right_aligned(prose(before));
     right_aligned(prose(now));
+    Gui::current().mark_words(fmt::format("count/{}", row.name), prose(now));
     if (pinned == nullptr) continue;
     const bool better = (now < before) == (row.better == Measure::Better::lower);
     const std::string change =
