@@ -7,6 +7,9 @@
 
 namespace warpscope {
 
+/// The analysed launch, to be run without probes. Throws InputError.
+gpu::NativeJob native_job(const Analysis& analysis, const gpu::Gpu& gpu, const std::stop_token& stop = {});
+
 /// The time of the analysed launch without probes, measured on the GPU in a child process. Throws InputError where
 /// that would be unsafe or would mean nothing.
 gpu::KernelTime time_launch(const Analysis& analysis, int gpu_ordinal, const std::stop_token& stop);

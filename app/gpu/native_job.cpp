@@ -12,7 +12,7 @@ void transfer(auto& job, auto& io) {
   const auto all = [&](auto&... fields) { (io(fields), ...); };
   auto& launch = job.launch;
   all(job.cubin, job.symbol, job.parameters, job.is_cooperative, launch.grid, launch.block, launch.dynamic_shared_bytes,
-      launch.parameters);
+      launch.parameters, job.pointer_offsets);
   io.count(launch.buffers);
   for (auto& buffer : launch.buffers) io(buffer.contents);
   io.count(launch.variables);

@@ -26,20 +26,22 @@ NativeKernel::NativeKernel(NativeJob job) : job_(std::move(job)), library_(load_
                              static_cast<int>(job_.launch.dynamic_shared_bytes)));
 }
 
-Bytes NativeKernel::with_real_pointers(Bytes bytes) const {
+Bytes NativeKernel::with_real_pointers(Bytes bytes, const std::vector<std::uint32_t>& pointer_offsets) const {
   for (std::size_t at = 0; at + sizeof(void*) <= bytes.size(); at += sizeof(void*)) {
     std::uint64_t word = 0;
     std::memcpy(&word, &bytes[at], sizeof word);
     const Region region = regions_[ptx::region_of(word)];
-    if (region.data != nullptr && word == ptx::region_base(ptx::region_of(word)))
-      std::memcpy(&bytes[at], static_cast<const void*>(&region.data), sizeof word);
+    const std::uint64_t offset = word - ptx::region_base(ptx::region_of(word));
+    if (region.data == nullptr || (offset != 0 && std::ranges::count(pointer_offsets, at) == 0)) continue;
+    word = reinterpret_cast<std::uint64_t>(region.data) + offset;
+    std::memcpy(&bytes[at], &word, sizeof word);
   }
   return bytes;
 }
 
 void NativeKernel::reset(cudaStream_t stream) {
   regions_.restore(buffer_regions(job_.launch), stream);
-  parameters_ = with_real_pointers(job_.launch.parameters);
+  parameters_ = with_real_pointers(job_.launch.parameters, job_.pointer_offsets);
   for (const VariableValue& variable : job_.launch.variables) {
     void* address = nullptr;
     std::size_t bytes = 0;

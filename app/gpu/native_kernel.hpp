@@ -22,6 +22,8 @@ struct NativeJob {
   std::vector<ptx::Parameter> parameters;
   bool is_cooperative = false;
   Launch launch;
+  /// Where in the parameters a pointer may lead into the middle of a buffer. Elsewhere only a buffer's start is one.
+  std::vector<std::uint32_t> pointer_offsets;
 
   static NativeJob of(const Program& program, const Launch& launch, const Gpu& gpu, const Assembler& assemble,
                       const std::stop_token& stop);
@@ -40,7 +42,7 @@ class NativeKernel {
   Bytes read(std::uint32_t buffer, cudaStream_t stream) const;
 
  private:
-  Bytes with_real_pointers(Bytes bytes) const;
+  Bytes with_real_pointers(Bytes bytes, const std::vector<std::uint32_t>& pointer_offsets = {}) const;
 
   NativeJob job_;
   Library library_;

@@ -3,12 +3,12 @@
 #include <cmath>
 #include <sstream>
 
+#include "analyzer/timing.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/paths.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "compile/assemble.hpp"
 #include "gpu/cuda_call.hpp"
 #include "record/plan_issuer.hpp"
 #include "record/plan_runner.hpp"
@@ -40,7 +40,7 @@ OpenKernel::OpenKernel(const Analysis& analysis, const gpu::Gpu* gpu, const Timi
              .registers = analysis.program->machine.registers,
              .shared_bytes = analysis.program->kernel.static_shared_bytes + launch.dynamic_shared_bytes}};
   if (gpu != nullptr) {
-    job_ = gpu::NativeJob::of(*analysis.program, launch, *gpu, assemble, stop);
+    job_ = native_job(analysis, *gpu, stop);
     facts_.duration_ns = std::llround(gpu::time_in_child(*job_, *gpu, stop).median_ms * 1e6);
     facts_.basis = fmt::format("Alone, {} took {}. Its launches share one set of buffers, apart from the copied data.",
                                facts_.name, format_time(static_cast<double>(facts_.duration_ns)));

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "analyzer/captured_launch.hpp"
+#include "analyzer/timing.hpp"
 #include "base/files.hpp"
 #include "support/analyze.hpp"
 #include "support/message.hpp"
@@ -90,6 +91,15 @@ TEST_P(Captured, APointerIntoAnAllocationKeepsItsPlaceAndItsBounds) {
   EXPECT_EQ(result.stated.arguments,
             (ArgumentValues{{"in", "captured, in (in-2)"}, {"out", "captured f32[4]"}, {"n", "3"}, {"by", "0.1"}}));
   EXPECT_THAT(run(scaling, {.arguments = {{"n", "4"}}}).findings(), ElementsAre("out-of-bounds:8"));
+}
+
+TEST_P(Captured, APointerIntoAnAllocationCanBeTimedOnAGpu) {
+  const Result result = run(scaling);
+  if (result.ran_on_gpu) {
+    EXPECT_GT(time_launch(result, 0).median_ms, 0);
+  } else {
+    EXPECT_THAT([&] { time_launch(result, 0); }, refuses_with("only on a GPU"));
+  }
 }
 
 TEST_P(Captured, WhatARequestStatesWins) {

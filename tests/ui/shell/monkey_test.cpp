@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <random>
 
+#include "base/paths.hpp"
+#include "ui/model/program_runner.hpp"
 #include "ui/support/windowless.hpp"
 
 namespace warpscope::testing {
@@ -16,7 +18,8 @@ int from_environment(const char* name, int otherwise) {
 
 class Monkey {
  public:
-  Monkey(Windowless& ui, int seed) : ui_(ui), random_(seed) {}
+  /// `open` starts over with something else.
+  Monkey(Windowless& ui, int seed, std::function<void(int)> open) : ui_(ui), random_(seed), open_(std::move(open)) {}
 
   void act() {
     // A file dialog could write anywhere.
@@ -40,14 +43,13 @@ class Monkey {
                                 ImGuiKey_RightArrow, ImGuiKey_UpArrow, ImGuiKey_DownArrow, ImGuiKey_PageUp,
                                 ImGuiKey_PageDown,   ImGuiKey_Space,   ImGuiKey_Escape,    ImGuiKey_P,
                                 ImGuiKey_W,          ImGuiKey_D,       ImGuiKey_F,         ImGuiKey_Backspace,
-                                ImGuiKey_Enter};
+                                ImGuiKey_Enter,      ImGuiKey_F5};
       press(keys[below(keys.size())]);
     } else if (roll < 97) {
       constexpr std::array<const char*, 8> typed{"0", "3", "-", "{", "%s", "##", "中", "x;"};
       io_.AddInputCharactersUTF8(typed[below(typed.size())]);
     } else if (roll < 98) {
-      constexpr std::array ids{"indexing-2d", "divergence", "bank-conflicts"};
-      ui_.open_lesson(ids[below(ids.size())]);
+      open_(below(3));
     } else {
       ui_.picture();
     }
@@ -78,28 +80,49 @@ class Monkey {
   Windowless& ui_;
   ImGuiIO& io_ = ImGui::GetIO();
   std::mt19937 random_;
+  std::function<void(int)> open_;
 };
 
 /// MONKEY_ACTIONS and MONKEY_SEED make it longer or different.
-TEST(Monkey, RandomActionsBreakNothing) {
+void let_loose(Windowless& ui, int usual_actions, const std::function<void(int)>& open) {
   const TemporaryFolder folder;
   const std::filesystem::path outer = std::filesystem::current_path();
   current_path(folder.path());
-  Windowless ui;
   // The packaged ImGui has no assertions, but it reports misuse here.
   ImGui::GetCurrentContext()->ErrorCallback = [](ImGuiContext*, void*, const char* message) {
     ADD_FAILURE() << message;
   };
-  ui.open_lesson("bank-conflicts");
+  open(0);
   ui.frame();
-  Monkey monkey(ui, from_environment("MONKEY_SEED", 1));
-  for (int action = 0; action < from_environment("MONKEY_ACTIONS", 1000) && !HasFailure(); ++action) {
+  Monkey monkey(ui, from_environment("MONKEY_SEED", 1), open);
+  for (int action = 0; action < from_environment("MONKEY_ACTIONS", usual_actions) && !::testing::Test::HasFailure();
+       ++action) {
     monkey.act();
     EXPECT_EQ(glGetError(), GL_NO_ERROR) << "at action " << action;
   }
   ui.open_lesson("bank-conflicts");
   EXPECT_EQ(ui.session.fact("passes_per_request"), 16.5);
   current_path(outer);
+}
+
+TEST(Monkey, RandomActionsBreakNothing) {
+  Windowless ui;
+  let_loose(ui, 1000,
+            [&](int roll) { ui.open_lesson(std::array{"bank-conflicts", "indexing-2d", "divergence"}[roll]); });
+}
+
+/// It starts over from the same text, which is compiled only once.
+TEST(Monkey, NorDoTheyAroundAProgram) {
+  Windowless ui;
+  const std::string text = read_file(data_dir() / "tests/data/programs/strided.cu", 1 << 20);
+  let_loose(ui, 600, [&](int roll) {
+    ui.open_source(text, {{"program.arguments", "4096"}});
+    ui.session.run_program();
+    ui.session.settle();
+    ASSERT_NE(ui.session.program().last(), nullptr);
+    if (roll > 0) ui.session.program().open_launch(roll);
+    ui.session.settle();
+  });
 }
 
 }  // namespace
