@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "compile/unit.hpp"
 #include "ui/model/failure.hpp"
 #include "ui/model/program_text.hpp"
 
@@ -60,6 +61,19 @@ void ProgramRunner::follow(const lessons::Setup& setup, Documents& documents) {
   }
 }
 
+std::shared_ptr<const record::UserProgram> ProgramRunner::build(Order order, const std::stop_token& stop) {
+  order.arguments.clear();
+  if (built_ && built_->order == order && std::ranges::all_of(built_->inputs, &FileStamp::is_current))
+    return built_->program;
+  const record::ProgramRequest request{.source = order.source,
+                                       .engine = options_.engine,
+                                       .gpu_ordinal = options_.gpu_ordinal,
+                                       .device = order.device,
+                                       .simulated_devices = order.devices};
+  built_ = {order, gather_unit(order.source).inputs, std::make_shared<record::UserProgram>(request, stop)};
+  return built_->program;
+}
+
 void ProgramRunner::run(const lessons::Setup& setup) {
   if (!has_main()) throw InputError("there is no program to run: the open file must have a main function");
   const Order order = order_for(setup);
@@ -67,13 +81,8 @@ void ProgramRunner::run(const lessons::Setup& setup) {
   clear();
   order_ = order;
   is_current_ = has_same_lines_ = true;
-  const record::ProgramRequest request{.source = order.source,
-                                       .engine = options_.engine,
-                                       .gpu_ordinal = options_.gpu_ordinal,
-                                       .device = order.device,
-                                       .simulated_devices = order.devices};
-  submit(Phase::compiling, [request, arguments](Report& report, const std::stop_token& stop) {
-    auto program = std::make_unique<const record::UserProgram>(request, stop);
+  submit(Phase::compiling, [this, order, arguments](Report& report, const std::stop_token& stop) {
+    std::shared_ptr<const record::UserProgram> program = build(order, stop);
     throw_if_cancelled(stop);
     report.phase = Phase::running;
     const auto print = [&report](std::string_view bytes) {
@@ -82,7 +91,7 @@ void ProgramRunner::run(const lessons::Setup& setup) {
       report.has_printed = true;
     };
     // A program's data is usually beside it. Nothing is written beside a lesson.
-    const std::filesystem::path& file = request.source.file;
+    const std::filesystem::path& file = order.source.file;
     std::error_code ignored;
     const bool has_folder = !Documents::is_shipped(file) && is_directory(file.parent_path(), ignored);
     report.run = std::make_shared<record::CapturedRun>(

@@ -92,6 +92,7 @@ class ProgramRunner {
   void submit(Phase phase, Work work);
   void serve(const std::stop_token& quit);
   void take(Report& report);
+  std::shared_ptr<const record::UserProgram> build(Order order, const std::stop_token& stop);
 
   EngineOptions options_;
   std::function<void()> wake_;
@@ -113,6 +114,14 @@ class ProgramRunner {
   std::shared_ptr<const Capture> launch_;
   std::optional<std::string> problem_;
   std::optional<Place> place_;
+
+  /// The last program that was compiled. Only the worker touches it.
+  struct Built {
+    Order order;
+    std::vector<FileStamp> inputs;
+    std::shared_ptr<const record::UserProgram> program;
+  };
+  std::optional<Built> built_;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -192,7 +192,8 @@ void ProgramPanel::draw_findings() const {
                               : file == session_.setup.source.file
                                   ? fmt::format("Line {}", line)
                                   : fmt::format("{}:{}", file.filename().string(), line);
-    if (index < most && finding_card(index++, fmt::format("{}: {}", place, kind), message, tone) && line > 0)
+    if (index == most) return;
+    if (finding_card(index++, fmt::format("{}: {}", place, kind), message, tone) && line > 0)
       program.point_at({file, line});
   };
   if (const auto& failure = program.failure()) {
