@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "watch/capture_orders.hpp"
 
 namespace warpscope::record {
@@ -34,14 +35,16 @@ void CapturedRun::name_launches() {
   for (std::uint32_t operation = 0; operation < trace.operations.size(); ++operation) {
     const timeline::Work& work = trace.work_of(operation);
     if (work.kind != timeline::OperationKind::kernel) continue;
-    // A kernel's children have its call, or none.
-    const std::uint32_t call = trace.operations[operation].call;
-    const bool is_direct = call != timeline::none && std::exchange(last_call, call) != call &&
-                           trace.names[trace.calls[call].name].find("Graph") == std::string::npos;
     launches_.push_back(operation);
-    names_.push_back(is_direct ? names.next(trace.name_of(operation), trace.devices[trace.device_of(operation)].number,
-                                            work.grid, work.block)
-                               : "");
+    names_.emplace_back();
+    const std::uint32_t call = trace.operations[operation].call;
+    if (call == timeline::none) continue;
+    // A kernel's children have its call, or none.
+    if (used_gpu() && (std::exchange(last_call, call) == call ||
+                       trace.names[trace.calls[call].name].find("Graph") != std::string::npos))
+      continue;
+    names_.back() = names.next(trace.name_of(operation), trace.devices[trace.device_of(operation)].number,
+                               used_gpu() ? 0 : trace.calls[call].thread, work.grid, work.block);
   }
 }
 
@@ -83,12 +86,13 @@ void CapturedRun::stop_running_again() {
 
 std::shared_ptr<const Capture> CapturedRun::capture(std::uint32_t operation, const std::stop_token& stop) {
   const std::string name = name_of(operation);
-  if (name.empty()) throw InputError("a graph or another kernel made this launch, so it cannot be captured");
+  if (name.empty())
+    throw InputError("a graph or another kernel made this launch, and on a GPU those cannot be captured");
   const std::filesystem::path file = folder_.path() / name;
   const std::filesystem::path problem = folder_.path() / (name + watch::problem_extension);
   for (bool asked = false;; std::this_thread::sleep_for(10ms)) {
     const bool is_running = running_again_;
-    const bool answered = exists(file) || exists(problem);
+    const bool answered = exists(file) || (exists(problem) && file_size(problem) > 0);
     if (was_stopped_ && (answered || stop.stop_requested())) stop_running_again();
     throw_if_cancelled(stop);
     if (answered) break;
@@ -99,7 +103,7 @@ std::shared_ptr<const Capture> CapturedRun::capture(std::uint32_t operation, con
   if (exists(file)) return read_capture(file);
   const std::string reason = read_file(problem, 1 << 20);
   remove(problem);
-  throw InputError("this launch could not be captured: {}", reason);
+  throw InputError("this launch could not be captured: {}", trim(reason));
 }
 
 }  // namespace warpscope::record

@@ -24,7 +24,7 @@ class CapturedRun {
   enum class Availability : std::uint8_t {
     captured,
     by_running_again,
-    /// A graph or another kernel launched it.
+    /// On a GPU, a graph or another kernel launched it.
     none
   };
 

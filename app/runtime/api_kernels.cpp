@@ -98,6 +98,10 @@ void __cudaRegisterManagedVar(void**, void** pointer, char*, const char* symbol,
   });
 }
 
+void __cudaWatchQueuedKernels(channel::KernelWatcher watcher) {
+  host_api([&](Call& call) { call.runtime.kernel_watcher = watcher; });
+}
+
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
   configurations().push_back({grid, block, shared_bytes, stream});
   return 0;

@@ -31,6 +31,8 @@ Runtime& the_runtime() {
 }
 
 Thread& this_thread(Runtime& runtime) {
+  static Thread& inspector = *new Thread;
+  if (inspected_device) return inspector = {.device = *inspected_device};
   thread_local Thread* own = nullptr;
   if (own == nullptr)
     own = &runtime.threads.emplace_back(Thread{.number = static_cast<std::uint16_t>(runtime.threads.size() % 1024)});
@@ -60,6 +62,15 @@ std::shared_ptr<Capture> capture_of(const Stream& stream) {
   auto capture = stream.end.capture.lock();
   require(!capture || !capture->is_invalidated, cudaErrorStreamCaptureInvalidated);
   return capture;
+}
+
+channel::QueuedKernel as_queued(const KernelLaunch& kernel, int device, std::uint16_t thread) {
+  const Launch& launch = kernel.launch;
+  channel::QueuedKernel queued{
+      kernel.program->kernel.symbol, launch.grid, launch.block, launch.dynamic_shared_bytes, {}, device, thread};
+  for (const ptx::Parameter& parameter : kernel.program->kernel.parameters)
+    queued.parameters.push_back(std::span(launch.parameters).subspan(parameter.offset, parameter.bytes));
+  return queued;
 }
 
 }  // namespace
@@ -147,6 +158,9 @@ std::shared_ptr<Task> Call::submit(Stream& stream, Work work, std::optional<time
   runtime.executor.wait_for_room(lock);
   Task task{.work = std::move(work), .device = stream.device, .after = frontier(stream)};
   task.after.insert(task.after.end(), also_after.begin(), also_after.end());
+  if (const auto* kernel = std::get_if<KernelLaunch>(&task.work);
+      kernel != nullptr && runtime.kernel_watcher != nullptr)
+    task.inspection = runtime.kernel_watcher(as_queued(*kernel, stream.device, thread.number));
   if (step) {
     step->stream = stream.number;
     task.step = add_step(std::move(*step));

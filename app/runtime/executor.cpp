@@ -157,6 +157,8 @@ void Executor::run_kernel(Lock& lock, Task& task, const KernelLaunch& kernel) {
   before_kernel_();
   KernelOutcome outcome;
   lock.unlock();
+  inspected_device = task.device;
+  if (const auto inspect = std::exchange(task.inspection, nullptr)) inspect();
   try {
     outcome = runner->run(kernel, memory, stop_.get_token());
   } catch (const Cancelled&) {

@@ -21,11 +21,16 @@ struct Task {
   Tasks after;
   /// Its number in the Forecast.
   std::uint64_t step = 0;
+  /// Run just before a kernel; see channel::KernelWatcher.
+  std::function<void()> inspection;
   bool is_done = false;
   std::vector<std::shared_ptr<Guard>> own_guards;
   /// Its own and those of all before it: waiting for it settles them.
   std::vector<std::shared_ptr<Guard>> guards;
 };
+
+/// On the device's thread, which calls the runtime only to inspect: the device of the latest kernel.
+inline thread_local std::optional<int> inspected_device;
 
 /// Runs tasks beside the program, as a GPU would: one thread for device work, one at a time, and one for host
 /// functions.

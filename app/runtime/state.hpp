@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/device_profiles.hpp"
+#include "channel/queued_kernel.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/graph.hpp"
@@ -128,6 +129,7 @@ struct Runtime {
   Executor executor;
   std::vector<Device> devices;
   std::deque<Thread> threads;
+  channel::KernelWatcher kernel_watcher = nullptr;
 
   Handles<cudaStream_t, Stream> streams;
   Handles<cudaEvent_t, Event> events;

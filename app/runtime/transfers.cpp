@@ -74,6 +74,7 @@ Fill fill_for(Call& call, cudaPitchedPtr to, std::uint32_t value, cudaExtent ext
 
 void issue_copy(Call& call, const cudaMemcpy3DParms& given, std::optional<cudaStream_t> stream_handle) {
   Copy copy = copy_for(call, given);
+  if (inspected_device) return copy.run();
   Stream& stream = call.stream(stream_handle.value_or(nullptr));
   if (is_empty(copy.extent)) return;
   const bool is_captured = !stream.end.capture.expired();

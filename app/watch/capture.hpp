@@ -2,10 +2,11 @@
 
 #include "watch/program.hpp"
 
+/// Saves launches with all the memory that they can reach, where capture_orders.hpp asks for it.
 namespace warpscope::watch {
 
-/// Called just before a launch that is not going into a graph. Where capture_orders.hpp asks for it, this waits for the
-/// device and saves the launch with all the memory that it can reach.
+/// Each is called just before its call, with the program's mutex held.
 void capture_launch(const KernelLaunch& launch);
+void capture_graph_launch();
 
 }  // namespace warpscope::watch

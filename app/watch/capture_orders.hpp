@@ -18,17 +18,17 @@ inline constexpr const char* capture_folder_variable = "WARPSCOPE_CAPTURE_FOLDER
 inline constexpr const char* capture_budget_variable = "WARPSCOPE_CAPTURE_BUDGET";
 /// The name of one launch to capture whatever the budget.
 inline constexpr const char* capture_wanted_variable = "WARPSCOPE_CAPTURE_WANTED";
-/// Of the file that says why the wanted launch could not be captured.
+/// Of the file that says why the wanted launch could not be captured, in a line.
 inline constexpr const char* problem_extension = ".problem";
 
 /// Gives a launch the same name in a program and in its trace. Only launches of the same kernel and shape count
 /// towards it, so one that was refused, and is in no trace, does not shift the others.
 class LaunchNames {
  public:
-  /// `kernel` is demangled.
-  std::string next(std::string_view kernel, std::int64_t device, const Dim3& grid, const Dim3& block) {
-    const std::size_t kind = std::hash<std::string>()(
-        fmt::format("{} {} {} {} {} {} {} {}", kernel, device, grid.x, grid.y, grid.z, block.x, block.y, block.z));
+  /// `kernel` is demangled. `thread` is 0 on a GPU, where a program does not know its trace's numbers.
+  std::string next(std::string_view kernel, std::int64_t device, unsigned thread, const Dim3& grid, const Dim3& block) {
+    const std::size_t kind = std::hash<std::string>()(fmt::format("{} {} {} {} {} {} {} {} {}", kernel, device, thread,
+                                                                  grid.x, grid.y, grid.z, block.x, block.y, block.z));
     return fmt::format("{:x}-{}", kind, counts_[kind]++);
   }
 

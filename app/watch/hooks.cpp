@@ -4,6 +4,7 @@
 
 #include "channel/compiler_calls.hpp"
 #include "watch/calls.hpp"
+#include "watch/capture.hpp"
 #include "watch/checks.hpp"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -78,7 +79,10 @@ void before_launch(const void* function, dim3 grid, dim3 block, void** arguments
   if (kernel == program().kernels.end() || (arguments == nullptr && !kernel->second->parameter_bytes.empty())) return;
   const KernelLaunch launch{*kernel->second, grid, block, arguments, shared_bytes, stream};
   check_arguments(launch);
+  capture_launch(launch);
 }
+
+void before(call::cudaGraphLaunch, cudaGraphExec_t, cudaStream_t) { capture_graph_launch(); }
 
 void before(OneOf<call::__cudaLaunchKernel, call::cudaLaunchKernel, call::cudaLaunchCooperativeKernel> auto,
             auto... launch) {
@@ -161,8 +165,6 @@ void after(call::cudaDestroySurfaceObject, cudaSurfaceObject_t surface) { progra
 [[gnu::constructor]] void start() {
   if (channel::job().is_output_watched) std::setvbuf(stdout, nullptr, _IOLBF, 0);
 }
-
-thread_local bool is_inside = false;
 
 /// While it lives, this thread's calls are ours and not the program's.
 class Inside {

@@ -67,6 +67,9 @@ inline Program& program() {
   return only;
 }
 
+/// Whether this thread's calls are ours, and so not watched.
+inline thread_local bool is_inside = false;
+
 inline std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
 
 }  // namespace warpscope::watch

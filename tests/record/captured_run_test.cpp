@@ -65,8 +65,12 @@ TEST_P(Captures, EachLaunchComesWithTheMemoryThatItMet) {
   EXPECT_EQ(ran->recording().status, 0);
   ASSERT_EQ(ran->launches().size(), 7);
   EXPECT_EQ(availability(sample), ran->used_gpu() ? Availability::by_running_again : Availability::captured);
-  EXPECT_EQ(availability(in_graph), Availability::none);
-  EXPECT_THAT([&] { capture(in_graph); }, testing::refuses_with("a graph"));
+  if (ran->used_gpu()) {
+    EXPECT_EQ(availability(in_graph), Availability::none);
+    EXPECT_THAT([&] { capture(in_graph); }, testing::refuses_with("a graph"));
+  } else {
+    EXPECT_THAT(replay(in_graph), ElementsAre(8, 16, 24, 32));
+  }
 
   EXPECT_THAT(replay(second), ElementsAre(4, 8, 12, 16));
   EXPECT_THAT(replay(first), ElementsAre(2, 4, 6, 8));

@@ -3,9 +3,9 @@
 #include <magic_enum/magic_enum.hpp>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
+#include "channel/journal.hpp"
 #include "compile/unit.hpp"
 #include "ui/model/failure.hpp"
 #include "ui/model/program_text.hpp"
@@ -212,10 +212,10 @@ std::optional<double> ProgramRunner::fact(const std::string& name) const {
   if (name == "findings") return findings().size();
   if (name == "errors") return std::ranges::count(findings(), Severity::error, &ProgramFinding::severity);
 
-  constexpr std::array host_kinds{"unchecked-error", "bad-copy", "host-pointer", "early-read", "leak"};
+  if (!magic_enum::enum_contains<channel::HostMistake>(name) && !magic_enum::enum_contains<FindingKind>(name))
+    return std::nullopt;
   std::string kind = name;
   std::ranges::replace(kind, '_', '-');
-  if (std::ranges::count(host_kinds, kind) == 0 && !magic_enum::enum_contains<FindingKind>(name)) return std::nullopt;
   return std::ranges::count(findings(), kind, &ProgramFinding::kind);
 }
 

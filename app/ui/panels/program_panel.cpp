@@ -6,10 +6,10 @@
 #include <array>
 #include <cstring>
 
+#include "analysis/values.hpp"
 #include "gpu/devices.hpp"
 #include "timeline/text.hpp"
 #include "ui/model/program_runner.hpp"
-#include "ui/panels/stage.hpp"
 #include "ui/views/scene.hpp"
 
 namespace warpscope::ui {
@@ -122,8 +122,8 @@ void ProgramPanel::draw_launches() {
         if (ImGui::Selectable("##launch", false, 0, size)) program.open_launch(operation);
         ImGui::PopID();
         mark_item(fmt::format("launch/{}", row));
-        const std::string launch = launch_syntax(timeline::short_name(trace.name_of(operation)),
-                                                 trace.work_of(operation).grid, trace.work_of(operation).block);
+        const std::string launch = std::string(timeline::short_name(trace.name_of(operation))) +
+                                   chevrons(trace.work_of(operation).grid, trace.work_of(operation).block, 0);
         if (ImGui::IsItemHovered()) hint(fmt::format("{}\n{}", launch, program.invitation(operation)));
         const std::string time = timeline::format_time(static_cast<double>(trace.operations[operation].duration_ns()));
         draw_text(at, fitted(launch, size.x - text_size(time).x - px(8)), colors().accent);
