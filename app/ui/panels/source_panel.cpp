@@ -31,7 +31,8 @@ struct SourcePanel::Marks {
 
 namespace {
 
-float gutter_width() { return px(78); }
+/// A program has no counts beside its line numbers.
+float gutter_width(const Session& session) { return px(session.shows_program() ? 36 : 78); }
 
 std::string brief(double value) {
   for (const auto& [size, letter] : {std::pair{1e12, 'T'}, {1e9, 'G'}, {1e6, 'M'}, {1e3, 'k'}}) {
@@ -197,7 +198,8 @@ void SourcePanel::draw_gutter(const Marks& marks, std::size_t index, ImVec2 at) 
         mix(colors().raised, category_color(1), static_cast<float>(0.75 * std::clamp(hotness, 0.0, 1.0))), px(2));
     draw_text(at + ImVec2(px(39), height / 2), brief(value), hotness > 0.7 ? rgb(0x10141A) : colors().text, {1, 0.5F});
   }
-  draw_text(at + ImVec2(gutter_width() - px(10), height / 2), fmt::to_string(index + 1), colors().comment, {1, 0.5F});
+  draw_text(at + ImVec2(gutter_width(session_) - px(10), height / 2), fmt::to_string(index + 1), colors().comment,
+            {1, 0.5F});
 }
 
 void SourcePanel::draw_line(const Marks& marks, ImDrawList& list, std::size_t index, ImVec2 at) const {
@@ -205,15 +207,20 @@ void SourcePanel::draw_line(const Marks& marks, ImDrawList& list, std::size_t in
   const auto remark = marks.remarks.find(index + 1);
   if (marks.selected && marks.selected->file == marks.file_number && marks.selected->line == index + 1)
     list.AddRectFilled(band.min, band.max, with_alpha(colors().accent, 0.18F));
-  if (remark != marks.remarks.end() && remark->second.tone == Tone::bad)
-    list.AddRectFilled(band.min, band.max, with_alpha(colors().bad, 0.18F));
+  if (remark != marks.remarks.end() && (remark->second.tone == Tone::bad || !remark->second.more.empty()))
+    list.AddRectFilled(band.min, band.max, with_alpha(colors().of(remark->second.tone), 0.18F));
   const float end = code_.draw(list, index, at);
   if (remark == marks.remarks.end()) return;
   Gui::current().mark_words(fmt::format("remark/{}", index + 1), remark->second.words);
   const ScopedFont font(Face::bold, small_text);
-  const std::string words = fitted(remark->second.words, band.max.x - end - px(16));
-  list.AddText({std::round(end + px(12)), std::round(band.center().y - ImGui::GetFontSize() / 2)},
-               colors().of(remark->second.tone), words.c_str());
+  // Where the line leaves no room, a short remark covers its end.
+  const float least = std::min(text_size(remark->second.words).x, px(130));
+  const float left = std::round(editing_ ? end + px(12) : std::min(end + px(12), band.max.x - least - px(8)));
+  if (left < end + px(12))
+    list.AddRectFilled({left - px(8), band.min.y}, band.max,
+                       mix(colors().panel, colors().of(remark->second.tone), 0.18F));
+  list.AddText({left, std::round(band.center().y - ImGui::GetFontSize() / 2)}, colors().of(remark->second.tone),
+               fitted(remark->second.words, band.max.x - left - px(4)).c_str());
 }
 
 void SourcePanel::draw_reader(const Marks& marks) {
@@ -297,7 +304,7 @@ void SourcePanel::draw() {
   {
     const ScopedFont font(Face::mono, code_size);
     const ImVec2 corner = ImGui::GetCursorScreenPos();
-    ImGui::SetCursorPosX(gutter_width());
+    ImGui::SetCursorPosX(gutter_width(session_));
     editing_ ? draw_editor(marks) : draw_reader(marks);
     const float height = ImGui::GetFontSize();
     for (auto index = static_cast<std::size_t>(scroll_ / height);
