@@ -28,6 +28,35 @@ __device__ __forceinline__ int _wany(int vote) { return __any_sync(__activemask(
 __device__ __forceinline__ int _wall(int vote) { return __all_sync(__activemask(), vote); }
 )";
 
+/// What textbooks' host code uses and CUDA 13 has removed.
+constexpr std::string_view old_runtime_calls = R"(
+#line 1 "/warpscope/old-runtime-calls"
+struct WarpscopeDeviceProp : cudaDeviceProp {
+  int clockRate, memoryClockRate, deviceOverlap, computeMode, kernelExecTimeoutEnabled, singleToDoublePrecisionPerfRatio;
+};
+inline cudaError_t cudaGetDeviceProperties(WarpscopeDeviceProp* p, int device) {
+  if (cudaError_t error = cudaGetDeviceProperties(static_cast<cudaDeviceProp*>(p), device)) return error;
+  cudaDeviceGetAttribute(&p->clockRate, cudaDevAttrClockRate, device);
+  cudaDeviceGetAttribute(&p->memoryClockRate, cudaDevAttrMemoryClockRate, device);
+  cudaDeviceGetAttribute(&p->deviceOverlap, cudaDevAttrGpuOverlap, device);
+  cudaDeviceGetAttribute(&p->computeMode, cudaDevAttrComputeMode, device);
+  cudaDeviceGetAttribute(&p->kernelExecTimeoutEnabled, cudaDevAttrKernelExecTimeout, device);
+  return cudaDeviceGetAttribute(&p->singleToDoublePrecisionPerfRatio, cudaDevAttrSingleToDoublePrecisionPerfRatio, device);
+}
+#define cudaDeviceProp WarpscopeDeviceProp
+#define cudaThreadSynchronize cudaDeviceSynchronize
+#define cudaThreadExit cudaDeviceReset
+inline cudaMemLocation warpscope_location(int device) {
+  return {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, device};
+}
+inline cudaError_t cudaMemPrefetchAsync(const void* first, size_t bytes, int device, cudaStream_t stream = 0) {
+  return cudaMemPrefetchAsync(first, bytes, warpscope_location(device), 0, stream);
+}
+inline cudaError_t cudaMemAdvise(const void* first, size_t bytes, cudaMemoryAdvise advice, int device) {
+  return cudaMemAdvise(first, bytes, advice, warpscope_location(device));
+}
+)";
+
 /// Where the code, its macros included, has this word.
 std::vector<Token> uses_of(std::string_view word, std::string_view code) {
   std::vector<Token> uses;
@@ -174,9 +203,20 @@ bool Rescue::drop_host_code(const Diagnostic& error) {
   return true;
 }
 
+bool Rescue::add_old_runtime_calls(const Diagnostic& error) {
+  const bool is_removed =
+      std::ranges::any_of(std::array{"\"cudaDeviceProp\" has no member", "\"cudaThread", "\"cudaMemLocation\"",
+                                     "\"cudaMemAdvise\"", "\"cudaMemPrefetchAsync\""},
+                          [&](const char* sign) { return mentions(error, sign); });
+  if (!is_removed || std::exchange(has_old_runtime_calls_, true)) return false;
+  unit_.prologue += old_runtime_calls;
+  return true;
+}
+
 bool Rescue::mend_whole(const std::vector<Diagnostic>& errors) {
-  return std::ranges::count_if(errors,
-                               [&](const Diagnostic& error) { return change_options(error) || add_header(error); }) > 0;
+  return std::ranges::count_if(errors, [&](const Diagnostic& error) {
+           return change_options(error) || add_header(error) || add_old_runtime_calls(error);
+         }) > 0;
 }
 
 bool Rescue::mend(const std::vector<Diagnostic>& errors) {
@@ -211,6 +251,8 @@ std::vector<std::string> Rescue::assumptions(std::string_view ptx) const {
   if (!added_headers_.empty())
     sentences.push_back(fmt::format("Included, since the file needs it: {}.", fmt::join(added_headers_, ", ")));
   if (unit_.needs_cpp20) sentences.emplace_back("It was compiled as C++20.");
+  if (has_old_runtime_calls_)
+    sentences.emplace_back("Calls and device properties that CUDA 13 has removed were given their old meaning.");
   if (unit_.is_relocatable) sentences.emplace_back("It was compiled as relocatable device code (-rdc=true).");
   if (!dropped_.empty())
     sentences.push_back(fmt::format("Host code that does not compile here was left out, first at {}:{} ({}).",

@@ -32,6 +32,7 @@ class Rescue {
   bool drop_missing_header(const Diagnostic& error);
   bool change_options(const Diagnostic& error);
   bool add_header(const Diagnostic& error);
+  bool add_old_runtime_calls(const Diagnostic& error);
   bool drop_host_code(const Diagnostic& error);
 
   Unit& unit_;
@@ -41,6 +42,7 @@ class Rescue {
   /// The errors before any code was left out.
   std::vector<Diagnostic> first_errors_;
   int dropping_rounds_ = 0;
+  bool has_old_runtime_calls_ = false;
 };
 
 }  // namespace warpscope

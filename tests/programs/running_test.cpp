@@ -56,6 +56,13 @@ TEST(WithoutAGpu, ACrashAnEndlessKernelAndGreedLeaveUsStanding) {
   EXPECT_EQ(stopped.trace.name_of(0), "forever(int volatile*)");
 }
 
+TEST(WithoutAGpu, ATextbookProgramForAnOlderCudaRuns) {
+  const Ran ran = TestProgram("old.cu").run();
+  EXPECT_EQ(ran.output, "1980000 kHz, overlap 1, sum 6\n");
+  EXPECT_THAT(ran.trace.notes, Contains(HasSubstr("CUDA 13 has removed")));
+  EXPECT_EQ(ran.findings.size(), 0);
+}
+
 TEST(WithoutAGpu, WhatIsMissingIsNamed) {
   const TemporaryFolder folder;
   const auto building = [&](std::string_view source) {
