@@ -128,6 +128,8 @@ class Lowering {
     instruction.source = instance.is_builtin ? instance.caller : credit(instance, instruction);
     if (instance.is_builtin) instruction.ptx_line = 0;
     out_.locate(instruction.source);
+    // It orders this grid against others, and grids run one after another here.
+    if (instruction.words.front() == "griddepcontrol") return;
     if (instruction.opcode == Opcode::unknown) refuse(instruction);
     if (instruction.guard) {
       translate(instance, instruction, *instruction.guard);
