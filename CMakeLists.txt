@@ -25,6 +25,7 @@ find_package(magic_enum REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/targets.cmake)
+include(cmake/sanitizers.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(app)
