@@ -1,34 +1,14 @@
-#include <dlfcn.h>
-#include <nvrtc.h>
-
 #include <algorithm>
 #include <span>
 
+#include "base/files.hpp"
+#include "base/paths.hpp"
 #include "compile/compilers.hpp"
 #include "compile/tokens.hpp"
 #include "compile/toolkit.hpp"
 
 namespace warpscope {
 namespace {
-
-/// Loaded on first use, since it is large and a cached file never needs it.
-struct Library {
-  void* handle = toolkit().nvrtc.empty() ? nullptr : dlopen(toolkit().nvrtc.c_str(), RTLD_LAZY | RTLD_LOCAL);
-
-  template <typename Function>
-  Function* find(const char* name) const {
-    return handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
-  }
-  decltype(&nvrtcCreateProgram) create = find<decltype(nvrtcCreateProgram)>("nvrtcCreateProgram");
-  decltype(&nvrtcCompileProgram) compile = find<decltype(nvrtcCompileProgram)>("nvrtcCompileProgram");
-  decltype(&nvrtcGetPTXSize) ptx_size = find<decltype(nvrtcGetPTXSize)>("nvrtcGetPTXSize");
-  decltype(&nvrtcGetPTX) ptx = find<decltype(nvrtcGetPTX)>("nvrtcGetPTX");
-};
-
-const Library& library() {
-  static const Library loaded;
-  return loaded;
-}
 
 /// What NVRTC gets for the headers that kernels include by habit. It has their device functions built in, and code
 /// that needs more of them fails here and goes to nvcc.
@@ -67,33 +47,6 @@ bool make_shared_arrays_local(Unit& unit) {
   return found;
 }
 
-/// Runs in a forked copy of the process, which exits straight after, so nothing is freed.
-std::string compile_here(Unit unit, const Target& target) {
-  if (target.purpose == Purpose::types) make_shared_arrays_local(unit);
-  std::map<std::string, std::string> headers = unit.staged();
-  headers.insert(stand_ins().begin(), stand_ins().end());
-  std::vector<const char*> names;
-  std::vector<const char*> texts;
-  for (const auto& [name, text] : headers) {
-    names.push_back(name.c_str());
-    texts.push_back(text.c_str());
-  }
-  const std::string architecture = fmt::format("-arch=compute_{}", target.architecture);
-  const std::string include = "-I" + toolkit().include.string();
-  const std::vector<const char*> options{architecture.c_str(), include.c_str(), "-std=c++17", "-w",
-                                         target.purpose == Purpose::optimised ? "-lineinfo" : "-G"};
-  nvrtcProgram program = nullptr;
-  std::size_t size = 0;
-  if (library().create(&program, headers[Unit::entry_name].c_str(), "rtc.cu", static_cast<int>(names.size()),
-                       texts.data(), names.data()) != NVRTC_SUCCESS ||
-      library().compile(program, static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS ||
-      library().ptx_size(program, &size) != NVRTC_SUCCESS || size == 0)
-    return {};
-  std::string ptx(size - 1, '\0');
-  library().ptx(program, ptx.data());
-  return ptx;
-}
-
 }  // namespace
 
 bool suits_nvrtc(const Unit& unit, Purpose purpose) {
@@ -107,13 +60,29 @@ bool suits_nvrtc(const Unit& unit, Purpose purpose) {
            std::ranges::none_of(file.items, [](const Item& item) { return item.body && !item.reaches_device; });
   };
   return unit.searched_folders.empty() && std::ranges::all_of(unit.system_headers, is_known) &&
-         std::ranges::all_of(unit.files, is_device_only) && library().ptx != nullptr;
+         std::ranges::all_of(unit.files, is_device_only) && !toolkit().nvrtc.empty();
 }
 
 CompilerOutput run_nvrtc(const Unit& unit, const Target& target, const std::stop_token& stop) {
-  Command limits = compiler_limits();
-  limits.arguments = {"the compiler"};
-  ProcessResult result = run_forked(limits, [&] { return compile_here(unit, target); }, stop);
+  Unit copy = unit;
+  if (target.purpose == Purpose::types) make_shared_arrays_local(copy);
+  const TemporaryFolder folder;
+  for (const auto& [name, text] : copy.staged()) folder.write(name, text);
+  for (const auto& [name, text] : stand_ins()) folder.write(name, text);
+
+  Command command = compiler_limits();
+  command.folder = folder.path();
+  // NVRTC's own cache would start the CUDA driver.
+  command.arguments = {install_prefix() / "libexec/warpscope-nvrtc",
+                       toolkit().nvrtc,
+                       Unit::entry_name,
+                       "--no-cache",
+                       fmt::format("-arch=compute_{}", target.architecture),
+                       "-I" + toolkit().include.string(),
+                       "-std=c++17",
+                       "-w",
+                       target.purpose == Purpose::optimised ? "-lineinfo" : "-G"};
+  ProcessResult result = run_process(command, stop);
   if (result.status != 0 || result.output.empty()) return {};
   return {.ptx = std::move(result.output)};
 }
