@@ -201,7 +201,7 @@ bool Session::watch_files() {
 void Session::keep_edits() {
   if (!options_.remember || kept_.file != setup.source.file || kept_.edits == setup.source.edits) return;
   kept_.edits = setup.source.edits;
-  attempt([&] { keep_unsaved(kept_.file, kept_.edits); });
+  attempt([&] { keep_unsaved(kept_.file, kept_.edits, documents_); });
 }
 
 void Session::settle(const std::stop_token& stop) {

@@ -146,7 +146,8 @@ TEST(Session, UnsavedEditsOutliveTheProcessAndLessonsNeverChange) {
   const std::filesystem::path file = first.session.setup.source.file;
   const std::string shipped = read_file(file, 9999);
   first.session.documents().edit(file, "// mine\n" + shipped, first.session.setup.source.edits);
-  update_until(first.session, [&] { return !is_empty(state.path()); });
+  update_until(first.session,
+               [&] { return std::distance(std::filesystem::directory_iterator(state_dir() / "unsaved"), {}) > 1; });
   EXPECT_THROW(first.session.documents().save(file, first.session.setup.source.edits), InputError);
 
   // The first has not closed, as after a crash.
