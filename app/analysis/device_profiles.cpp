@@ -18,7 +18,7 @@ namespace {
 constexpr std::string_view default_id = "h100";
 
 DeviceProfile read_profile(const fs::path& file) {
-  const toml::table table = toml::parse(read_file(file, 1 << 20), file.string());
+  const toml::table table = read_toml_file(file, 1 << 20);
   const auto number = [&](const std::string& key) {
     const auto value = table.at_path(key).value<std::uint32_t>();
     if (!value) throw InputError("{} needs a number for {}", file.string(), key);

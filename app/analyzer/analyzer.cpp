@@ -94,15 +94,19 @@ struct Analyzer::State {
                                  [&](const std::string& symbol) { return child(symbol, analysis, stop); }};
       analysis.profile = run_with_children(chosen, analysis.program, analysis.launch, options, kernels, stop);
     };
-    if (!gpu_engine || avoids_gpu) return run_on(*cpu_engine);
+    if (!gpu || avoids_gpu) return run_on(*cpu_engine);
+    std::string obstacle;
     try {
-      run_on(*gpu_engine);
-    } catch (const InputError& error) {
+      if (!gpu_engine) gpu_engine = gpu::make_engine(*gpu, assemble);
+      return run_on(*gpu_engine);
+    } catch (const std::runtime_error& error) {
+      throw_if_cancelled(stop);
       if (!may_fall_back) throw;
-      run_on(*cpu_engine);
-      analysis.profile.notes.push_back(
-          fmt::format("The CPU engine ran this, because the GPU engine could not: {}", error.what()));
+      obstacle = error.what();
     }
+    run_on(*cpu_engine);
+    analysis.profile.notes.push_back(
+        fmt::format("The CPU engine ran this, because the GPU engine could not: {}", obstacle));
   }
 
   /// Binds and runs `analysis.stated`.
@@ -175,7 +179,6 @@ struct Analyzer::State {
 Analyzer::Analyzer(EngineChoice choice, int gpu_ordinal) : state_(std::make_unique<State>()) {
   state_->gpu = choose_gpu(choice, gpu_ordinal);
   state_->may_fall_back = choice == EngineChoice::automatic;
-  if (state_->gpu) state_->gpu_engine = gpu::make_engine(*state_->gpu, assemble);
 }
 
 Analyzer::~Analyzer() = default;

@@ -7,11 +7,10 @@ namespace warpscope {
 std::optional<gpu::Gpu> choose_gpu(EngineChoice choice, int ordinal) {
   if (choice == EngineChoice::cpu) return std::nullopt;
   const gpu::Survey& survey = gpu::survey();
+  // The survey has the user's choice first, and no GPU at all if that choice was wrong.
   const auto found = std::ranges::find(survey.gpus, ordinal, &gpu::Gpu::ordinal);
-  if (found != survey.gpus.end()) return *found;
-  if (!survey.gpus.empty() && ordinal == 0) return survey.gpus.front();
-  if (!survey.gpus.empty()) throw InputError("there is no GPU number {}; `warpscope devices` lists them", ordinal);
-  if (choice == EngineChoice::gpu)
+  if (!survey.gpus.empty()) return ordinal != 0 && found != survey.gpus.end() ? *found : survey.gpus.front();
+  if (choice == EngineChoice::gpu || ordinal != 0)
     throw InputError("the GPU engine cannot run: {}. {}", survey.problem, survey.next_step);
   return std::nullopt;
 }

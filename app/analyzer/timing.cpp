@@ -17,6 +17,11 @@ bool holds_pointer(const Field& field) {
 }  // namespace
 
 gpu::NativeJob native_job(const Analysis& analysis, const gpu::Gpu& gpu, const std::stop_token& stop) {
+  // Such a run cannot be sliced or stopped. Its time is not known yet, but is less than that of the counted run.
+  constexpr double longest_with_display_ms = 1000;
+  if (gpu.has_watchdog && analysis.profile.analysis_ms > longest_with_display_ms)
+    throw InputError("this GPU drives a display, which this launch could freeze in one piece; use a smaller grid");
+
   std::vector<std::uint32_t> pointer_offsets;
   for (const Slot& slot : slots_of(*analysis.module, analysis.signature, analysis.program->kernel)) {
     if (slot.field->kind != Field::Kind::pointer) continue;

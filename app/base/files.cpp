@@ -61,6 +61,10 @@ void write_file_atomically(const fs::path& path, const std::function<void(const 
     return;
   }
 
+  // Renaming would get past the file's own permissions.
+  if (fs::exists(old) && access(path.c_str(), W_OK) != 0)
+    throw InputError("cannot write {}: {}", path.string(), last_error());
+
   static std::atomic<unsigned> serial;
   const fs::path target = fs::exists(old) ? fs::canonical(path) : path;
   const fs::path draft = target.parent_path() / fmt::format(".warpscope-{}-{}.tmp", getpid(), serial++);
@@ -77,7 +81,9 @@ void write_file_atomically(const fs::path& path, const std::function<void(const 
 }
 
 TemporaryFolder::TemporaryFolder() {
-  std::string name = fs::temp_directory_path() / "warpscope-XXXXXX";
+  std::error_code error;
+  std::string name = fs::absolute(fs::temp_directory_path(error) / "warpscope-XXXXXX");
+  if (error) throw InputError("the folder for temporary files cannot be used ({}); check TMPDIR", error.message());
   if (mkdtemp(name.data()) == nullptr) throw InputError("cannot create the folder {}: {}", name, last_error());
   path_ = name;
 }

@@ -105,8 +105,8 @@ std::string tree_text(const LaunchTree& tree) {
 std::string devices_text() {
   std::string text;
   for (const Check& check : machine_checks()) {
-    text += fmt::format("{:<10} {}\n", check.part, check.state);
-    if (!check.next_step.empty()) text += fmt::format("{:<10} {}\n", "", check.next_step);
+    text += fmt::format("{:<12} {}\n", check.part, check.state);
+    if (!check.next_step.empty()) text += fmt::format("{:<12} {}\n", "", check.next_step);
   }
   if (!gpu::survey().gpus.empty()) text += "\nGPUs (--gpu NUMBER)\n";
   for (const gpu::Gpu& gpu : gpu::survey().gpus)

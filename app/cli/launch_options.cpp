@@ -6,6 +6,7 @@
 #include "analysis/values.hpp"
 #include "analyzer/captured_launch.hpp"
 #include "base/text.hpp"
+#include "gpu/diagnosis.hpp"
 
 namespace warpscope::cli {
 
@@ -21,7 +22,10 @@ void LaunchOptions::add_engine_options(CLI::App& app) {
       ->check(CLI::IsMember({"auto", "gpu", "cpu"}));
   app.add_option("--device", device_, "The device profile to run as, on the CPU engine (see `devices`)")
       ->type_name("ID");
-  app.add_option("--gpu", gpu_ordinal_, "Which GPU to use (see `devices`)")->type_name("NUMBER");
+  app.add_option("--gpu", gpu_ordinal_, "Which GPU to use (see `devices`)")
+      ->type_name("NUMBER")
+      ->check(CLI::NonNegativeNumber)
+      ->each([](const std::string& number) { gpu::choose(static_cast<int>(parse_integer(number).value_or(0))); });
 }
 
 void LaunchOptions::add_source_options(CLI::App& app) {

@@ -16,6 +16,7 @@
 #include "render/image.hpp"
 #include "timeline/experiment.hpp"
 #include "timeline/text.hpp"
+#include "timeline/timing.hpp"
 #include "timeline/trace_file.hpp"
 #include "ui/timeline/animation.hpp"
 #include "ui/timeline/paint.hpp"
@@ -108,7 +109,8 @@ struct StreamsOptions {
 };
 
 /// A frame for each value of one setting, all on one axis.
-int run_sweep(const StreamsOptions& options, ui::TimelineJob job, ui::TimelineMaker& maker) {
+int run_sweep(const StreamsOptions& options, ui::TimelineJob job, ui::TimelineMaker& maker,
+              const std::stop_token& stop) {
   const ReportOptions& report = options.report;
   if (report.screenshot.empty() || report.json || !report.output.empty())
     throw InputError(
@@ -118,7 +120,7 @@ int run_sweep(const StreamsOptions& options, ui::TimelineJob job, ui::TimelineMa
   Window axis;
   for (const std::string_view value : split(values, ',')) {
     set_parameter(job.subject.run.experiment, name, value);
-    const Scene& scene = scenes.emplace_back(report.scene(maker.make(job)));
+    const Scene& scene = scenes.emplace_back(report.scene(maker.make(job, stop)));
     axis = {std::min(axis.from_ns, scene.whole().from_ns), std::max(axis.to_ns, scene.whole().to_ns)};
     fmt::print("{}={}: {}\n", name, value, scene.sheets[0]->explanation.summary);
   }
@@ -141,9 +143,11 @@ int run_sweep(const StreamsOptions& options, ui::TimelineJob job, ui::TimelineMa
 }
 
 int run_streams(const StreamsOptions& options) {
+  const Interrupt interrupt;
   ui::TimelineJob job{{.run = {.predict = options.predict, .cuda_events = options.cuda_events}},
                       options.report.cause(),
                       options.with_prediction};
+  if (options.launch.engine() == EngineChoice::cpu && options.predict.empty()) job.subject.run.predict = default_timing;
   for (const auto& [name, value] : options.settings) set_parameter(job.subject.run.experiment, name, value);
   if (!options.file.empty()) {
     const AnalysisRequest kernel = options.launch.request(options.file);
@@ -151,8 +155,8 @@ int run_streams(const StreamsOptions& options) {
     job.subject.run.experiment.work = Experiment::Kernel::open_kernel;
   }
   ui::TimelineMaker maker;
-  return options.sweep.empty() ? options.report.report(options.report.scene(maker.make(job)))
-                               : run_sweep(options, job, maker);
+  return options.sweep.empty() ? options.report.report(options.report.scene(maker.make(job, interrupt.token())))
+                               : run_sweep(options, job, maker, interrupt.token());
 }
 
 void add_streams(CLI::App& app, Action& action) {

@@ -10,6 +10,8 @@ namespace {
 
 using Tokens = std::span<const Token>;
 
+constexpr std::size_t max_scopes = 256;
+
 bool has(Tokens tokens, std::string_view text) { return std::ranges::count(tokens, text, &Token::text) > 0; }
 
 /// The index of the bracket that closes the one at `open`, or the last index.
@@ -127,6 +129,7 @@ std::vector<Item> outline(std::string_view code, const Words& device_words) {
     if (tokens[i] == "{" && (has(head, "namespace") || (head.size() == 2 && head[0] == "extern"))) {
       std::string name;
       for (auto at = head.rbegin(); has(head, "namespace") && *at != "namespace"; ++at) name.insert(0, at->text);
+      if (scopes.size() > max_scopes) throw InputError("namespaces nest deeper than the limit of {}", max_scopes);
       scopes.push_back(scopes.back() + (name.empty() ? "" : name + "::"));
       continue;
     }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 
 #include "analysis/values.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "compile/file_stamp.hpp"
 
 namespace warpscope {
@@ -22,23 +24,13 @@ fs::path first_existing(std::initializer_list<fs::path> paths) {
   return found != paths.end() ? *found : fs::path();
 }
 
-fs::path find_nvcc() {
-  if (const fs::path chosen = environment("WARPSCOPE_CUDA"); !chosen.empty()) {
-    if (first_existing({chosen / "bin/nvcc"}).empty())
-      throw InputError("WARPSCOPE_CUDA is {}, which has no bin/nvcc; set it to a CUDA Toolkit 13", chosen.string());
-    return fs::absolute(chosen / "bin/nvcc");
-  }
-  fs::path nvcc =
-      first_existing({WARPSCOPE_BUILD_CUDA_BIN "/nvcc", find_on_path("nvcc").value_or(""), "/usr/local/cuda/bin/nvcc"});
-  if (nvcc.empty())
-    throw InputError(
-        "no CUDA compiler was found. Install CUDA Toolkit 13, which needs no GPU (`conda install -c conda-forge "
-        "cuda-nvcc cuda-nvrtc cuda-nvdisasm`), and put nvcc on PATH or name its folder in WARPSCOPE_CUDA");
-  return first_existing({nvcc.parent_path() / "ptxas"}).empty() ? fs::canonical(nvcc) : nvcc;
-}
+constexpr std::int64_t oldest_version = 13000;
+constexpr std::string_view how_to_install =
+    "Install CUDA Toolkit 13, which needs no GPU (`conda install -c conda-forge cuda-version=13 cuda-nvcc cuda-nvrtc "
+    "cuda-nvdisasm`), and put nvcc on PATH or name its folder in WARPSCOPE_CUDA";
 
-Toolkit find_toolkit() {
-  const fs::path nvcc = find_nvcc();
+Toolkit toolkit_of(fs::path nvcc) {
+  if (first_existing({nvcc.parent_path() / "ptxas"}).empty()) nvcc = fs::canonical(nvcc);
   const fs::path root = nvcc.parent_path().parent_path();
   const fs::path target = root / "targets/x86_64-linux";
   const FileStamp stamp = FileStamp::of(nvcc);
@@ -48,10 +40,40 @@ Toolkit find_toolkit() {
           .identity = fmt::format("{} {} {}", nvcc.string(), stamp.bytes, stamp.modified.time_since_epoch().count())};
 }
 
+/// 13010 for CUDA 13.1; nothing where the headers are somewhere else.
+std::optional<std::int64_t> version_of(const Toolkit& toolkit) {
+  constexpr std::string_view define = "#define CUDART_VERSION";
+  std::ifstream header(toolkit.include / "cuda_runtime_api.h");
+  for (std::string line; std::getline(header, line);)
+    if (line.starts_with(define)) return parse_integer(trim(std::string_view(line).substr(define.size())));
+  return std::nullopt;
+}
+
+std::vector<fs::path> candidates() {
+  const fs::path chosen = environment("WARPSCOPE_CUDA");
+  if (chosen.empty())
+    return {WARPSCOPE_BUILD_CUDA_BIN "/nvcc", find_on_path("nvcc").value_or(""), "/usr/local/cuda/bin/nvcc"};
+  if (first_existing({chosen / "bin/nvcc"}).empty())
+    throw InputError("WARPSCOPE_CUDA is {}, which has no bin/nvcc; set it to a CUDA Toolkit 13", chosen.string());
+  return {fs::absolute(chosen / "bin/nvcc")};
+}
+
 }  // namespace
 
+Toolkit first_toolkit(const std::vector<fs::path>& compilers) {
+  std::string problem = "no CUDA compiler was found";
+  for (const fs::path& nvcc : compilers) {
+    if (first_existing({nvcc}).empty()) continue;
+    Toolkit found = toolkit_of(nvcc);
+    const std::int64_t version = version_of(found).value_or(oldest_version);
+    if (version >= oldest_version) return found;
+    problem = fmt::format("{} is of CUDA {}.{}, which is too old", nvcc.string(), version / 1000, version % 1000 / 10);
+  }
+  throw InputError("{}. {}", problem, how_to_install);
+}
+
 const Toolkit& toolkit() {
-  static const Toolkit found = find_toolkit();
+  static const Toolkit found = first_toolkit(candidates());
   return found;
 }
 
@@ -75,7 +97,10 @@ ProcessResult run_tool(std::vector<std::string> arguments, const fs::path& folde
   command.environment = {{"PATH", fmt::format("{}:{}:/usr/bin:/bin", toolkit().bin.string(), environment("PATH"))},
                          {"TMPDIR", "."},
                          {"LC_ALL", "C"}};
-  return run_process(command, stop);
+  ProcessResult result = run_process(command, stop);
+  if (result.status != 0 && result.errors.find("Failed to preprocess host compiler") != std::string::npos)
+    throw InputError("nvcc needs a C++ compiler and found none that works; install g++ (on Debian: apt install g++)");
+  return result;
 }
 
 }  // namespace warpscope

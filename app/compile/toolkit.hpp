@@ -23,6 +23,9 @@ struct Toolkit {
 /// to install.
 const Toolkit& toolkit();
 
+/// The toolkit of the first of these paths to nvcc that exists and is new enough. Throws as `toolkit` does.
+Toolkit first_toolkit(const std::vector<std::filesystem::path>& compilers);
+
 /// The time and memory that any compiler may take. $WARPSCOPE_COMPILE_SECONDS changes the time.
 Command compiler_limits();
 

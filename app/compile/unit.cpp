@@ -33,6 +33,12 @@ fs::path resolved(const fs::path& path) {
   return error ? fs::absolute(path) : real;
 }
 
+const std::string* edit_of(const SourceRequest& request, const fs::path& file) {
+  for (const auto& [edited, text] : request.edits)
+    if (resolved(edited) == resolved(file)) return &text;
+  return nullptr;
+}
+
 bool is_system_folder(const fs::path& folder) {
   return std::ranges::any_of(std::array{"cuda_runtime_api.h", "features.h", "cuda/std/__cccl/version.h"},
                              [&](const char* mark) { return is_present(folder / mark); });
@@ -143,9 +149,11 @@ class Gatherer {
 
   std::optional<fs::path> find(std::string name, const std::optional<fs::path>& beside) {
     std::ranges::replace(name, '\\', '/');
-    if (beside && is_present(*beside / name)) return *beside / name;
+    // A setup may bring the text of a header that this machine lacks.
+    const auto is_known = [&](const fs::path& path) { return is_present(path) || edit_of(request_, path) != nullptr; };
+    if (beside && is_known(*beside / name)) return *beside / name;
     for (const fs::path& folder : folders_)
-      if (is_present(folder / name)) return folder / name;
+      if (is_known(folder / name)) return folder / name;
     return is_system_header(name) ? std::nullopt : guess(name);
   }
 
@@ -228,9 +236,8 @@ std::optional<std::size_t> Unit::file_for(std::string_view reported_path) const 
 Unit gather_unit(const SourceRequest& request) { return Gatherer(request).gather(); }
 
 std::string read_source(const SourceRequest& request, const fs::path& file, std::uint64_t limit_bytes) {
-  const auto edit =
-      std::ranges::find_if(request.edits, [&](const auto& e) { return resolved(e.first) == resolved(file); });
-  const std::string bytes = edit != request.edits.end() ? edit->second : read_file(file, limit_bytes);
+  const std::string* edit = edit_of(request, file);
+  const std::string bytes = edit != nullptr ? *edit : read_file(file, limit_bytes);
   try {
     return decode_text(bytes);
   } catch (const InputError& error) {

@@ -36,12 +36,7 @@ std::filesystem::path find_source(const std::filesystem::path& folder, const std
 
 toml::table read_toml(const std::filesystem::path& file) {
   constexpr std::uint64_t limit_bytes = std::uint64_t{32} << 20;
-  toml::table root;
-  try {
-    root = toml::parse(decode_text(read_file(file, limit_bytes)), file.string());
-  } catch (const toml::parse_error& error) {
-    throw InputError("{}:{}: {}", file.string(), error.source().begin.line, error.description());
-  }
+  toml::table root = read_toml_file(file, limit_bytes);
   const double version = number_of(root.get("version"), 0);
   if (version == 0) throw InputError("{} is no lesson or setup: it does not say `version = 1`", file.string());
   if (version != format_version) {

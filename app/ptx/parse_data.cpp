@@ -33,6 +33,7 @@ Relocation parse_reference(Lexer& lexer) {
 
 void parse_datum(Lexer& lexer, Type type, std::vector<std::byte>& bytes, std::vector<Relocation>& relocations) {
   std::uint64_t value = 0;
+  if (size_of(type) == 0) lexer.fail("data of this type cannot have a value");
   std::optional<Relocation> reference;
   if (lexer.at(Kind::name) || lexer.at(Kind::word)) {
     reference = parse_reference(lexer);

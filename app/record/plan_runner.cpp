@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "gpu/cuda_call.hpp"
+#include "gpu/diagnosis.hpp"
 #include "record/plan_issuer.hpp"
 #include "record/read_log.hpp"
 
@@ -40,6 +41,11 @@ Recorder load_recorder() {
   std::uint64_t bytes = 0;
   calls->end(&bytes);
   return refusal != nullptr ? Recorder{.refusal = refusal} : Recorder{calls};
+}
+
+const Recorder& the_recorder() {
+  static const Recorder recorder = load_recorder();
+  return recorder;
 }
 
 /// Gives each step the times of its record. False where records and steps do not pair up.
@@ -134,6 +140,11 @@ struct PlanRunner::State {
   }
 };
 
+std::string tracing_refusal() {
+  const std::scoped_lock lock(recorder_mutex);
+  return the_recorder().refusal;
+}
+
 PlanRunner::PlanRunner(std::vector<gpu::Gpu> gpus, Clock clock)
     : state_(std::make_unique<State>(std::move(gpus), clock)) {}
 
@@ -146,6 +157,8 @@ std::string PlanRunner::obstacle(const Plan& plan) const {
   if (gpus.empty()) return "there is no GPU";
   if (plan.device_count() > gpus.size())
     return fmt::format("it needs {} GPUs and this machine has {}", plan.device_count(), gpus.size());
+  for (std::size_t device = 0; device < plan.device_count(); ++device)
+    if (const auto trouble = gpu::trouble_using(gpus[device], 0)) return trouble->problem;
   for (const Step& step : plan.steps) {
     const gpu::Gpu& gpu = gpus[plan.streams[step.stream].device];
     if (!step.is_operation()) continue;
@@ -171,7 +184,7 @@ Trace PlanRunner::run(const Plan& plan, const std::stop_token& stop, const Kerne
   std::vector<Trace> runs;
   std::string refusal = "events were asked for";
   if (state_->clock == Clock::best) {
-    static const Recorder recorder = load_recorder();
+    const Recorder& recorder = the_recorder();
     if (recorder.calls != nullptr) runs = state_->measure(plan, recorder.calls, user_kernel, stop);
     refusal = recorder.calls != nullptr ? "its records were incomplete" : recorder.refusal;
   }

@@ -10,6 +10,9 @@ namespace warpscope::record {
 
 struct KernelHooks;
 
+/// Why CUPTI cannot trace this process; empty where it can.
+std::string tracing_refusal();
+
 /// Really runs Plans, in this process. A kernel is one that holds its SMs for the stated time, unless it is the user's.
 /// It keeps its buffers from run to run. Use it from one thread.
 class PlanRunner {

@@ -62,6 +62,7 @@ Summary Summarizer::reduce(const PlaneSet& planes, const Layout& layout, bool to
   shader_.cover_target();
   std::vector<ChunkSummary> chunks(static_cast<std::size_t>(side) * rows);
   glReadPixels(0, 0, side, rows, GL_RGBA_INTEGER, GL_UNSIGNED_INT, chunks.data());
+  planes.check_room();
 
   Summary summary{.elements = elements / layout.shape.x * layout.columns +
                               std::min<std::uint64_t>(elements % layout.shape.x, layout.columns),

@@ -28,12 +28,15 @@ PlaneSet::PlaneSet(const PerPlane<std::size_t>& bytes) : bytes_(bytes) {
     // CUDA cannot register an empty buffer.
     glBufferData(GL_TEXTURE_BUFFER, static_cast<GLsizeiptr>(std::max<std::size_t>(bytes[i], 8)), nullptr,
                  GL_DYNAMIC_DRAW);
-    if (glGetError() == GL_OUT_OF_MEMORY) {
-      throw InputError("OpenGL has no room to show a buffer of {} elements; show a smaller one", elements());
-    }
+    check_room();
     glBindTexture(GL_TEXTURE_BUFFER, textures_[i].get());
     glTexBuffer(GL_TEXTURE_BUFFER, texel_format(bytes[i] / std::max<std::uint64_t>(elements(), 1)), buffers_[i].get());
   }
+}
+
+void PlaneSet::check_room() const {
+  if (glGetError() == GL_OUT_OF_MEMORY)
+    throw InputError("OpenGL has no room to show a buffer of {} elements; show a smaller one", elements());
 }
 
 PlaneSet::~PlaneSet() { glDeleteSync(last_read_); }
@@ -43,6 +46,7 @@ void PlaneSet::upload(const PerPlane<std::span<const std::byte>>& contents) {
     glBindBuffer(GL_TEXTURE_BUFFER, buffers_[i].get());
     glBufferSubData(GL_TEXTURE_BUFFER, 0, static_cast<GLsizeiptr>(contents[i].size()), contents[i].data());
   }
+  check_room();
 }
 
 PerPlane<cudaGraphicsResource_t> PlaneSet::resources() const {
@@ -53,8 +57,8 @@ PerPlane<void*> PlaneSet::map(cudaStream_t stream) {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     if (registrations_[i]) continue;
     cudaGraphicsResource_t resource = nullptr;
-    // Every run starts by overwriting all three.
-    gpu::check(cudaGraphicsGLRegisterBuffer(&resource, buffers_[i].get(), cudaGraphicsRegisterFlagsWriteDiscard));
+    // Not WriteDiscard, which promises that CUDA never reads them.
+    gpu::check(cudaGraphicsGLRegisterBuffer(&resource, buffers_[i].get(), cudaGraphicsRegisterFlagsNone));
     registrations_[i].reset(resource);
   }
   PerPlane<cudaGraphicsResource_t> mapped = resources();
@@ -81,7 +85,7 @@ void PlaneSet::unmap(cudaStream_t stream) noexcept {
 void PlaneSet::wait_for_readers() {
   if (last_read_ == nullptr) return;
   constexpr GLuint64 second_ns = 1'000'000'000;
-  glClientWaitSync(last_read_, 0, second_ns);
+  while (glClientWaitSync(last_read_, 0, second_ns) == GL_TIMEOUT_EXPIRED) continue;
   glDeleteSync(std::exchange(last_read_, nullptr));
 }
 

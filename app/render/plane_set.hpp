@@ -38,6 +38,9 @@ class PlaneSet {
   /// Waits until what readers have drawn from it is done.
   void wait_for_readers();
 
+  /// Throws InputError if OpenGL has run out of memory. Drivers may find that out only when a buffer is first used.
+  void check_room() const;
+
   // For readers.
   /// Binds the planes to texture units 0 to 2.
   void bind() const;

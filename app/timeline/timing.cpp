@@ -60,12 +60,7 @@ std::vector<fs::path> profile_files() {
 }
 
 TimingProfile read_profile(const fs::path& path) {
-  toml::table table;
-  try {
-    table = toml::parse(read_file(path, 1 << 20));
-  } catch (const toml::parse_error& error) {
-    throw InputError("{}:{}: {}", path.string(), error.source().begin.line, error.description());
-  }
+  const toml::table table = read_toml_file(path, 1 << 20);
   if (table["version"].value_or(0) != format_version)
     throw InputError("{} is not a timing profile of version {}", path.string(), format_version);
   const auto number = [&](const auto& node, const char* key, double most) {

@@ -25,7 +25,7 @@ Settings load_settings() {
   Settings settings;
   toml::table root;
   try {
-    root = toml::parse(read_file(settings_file(), 1 << 20));
+    root = read_toml_file(settings_file(), 1 << 20);
   } catch (const std::runtime_error&) {
     return settings;
   }

@@ -154,8 +154,8 @@ std::string engine_status(Session& session) {
   if (!session.result()) return "";
   const Result& result = *session.result();
   if (!result.analysis.ran_on_gpu) {
-    return fmt::format("CPU ({})",
-                       session.options().engine.engine == EngineChoice::cpu ? "as asked" : gpu::survey().problem);
+    if (session.options().engine.engine == EngineChoice::cpu) return "CPU (as asked)";
+    return gpu::survey().gpus.empty() ? fmt::format("CPU ({})", gpu::survey().problem) : "CPU";
   }
   std::string_view name = result.analysis.device.name;
   if (name.starts_with("NVIDIA ")) name.remove_prefix(name.find(' ') + 1);
