@@ -17,6 +17,7 @@ set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib/warpscope)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_package(CUDAToolkit 13 REQUIRED)
@@ -31,6 +32,8 @@ add_subdirectory(kernels)
 add_subdirectory(app)
 
 warpscope_data(assets shaders kernels/lessons)
+
+include(cmake/package.cmake)
 
 include(CTest)
 if(BUILD_TESTING)
