@@ -125,7 +125,7 @@ int fuzz(const std::vector<std::string>& arguments) {
   }
   fmt::print("{}: {} of {} samples are sound; {} inputs, {} accepted, {} kept; {} edges; {:.0f} s of CPU\n",
              arguments[0], sound, parser.samples.size(), inputs, accepted, kept.size(), edges_seen, cpu_seconds());
-  return accepted > 0 && accepted < inputs ? 0 : 1;
+  return 4 * sound > 3 * std::ssize(parser.samples) && accepted > 0 && accepted < inputs ? 0 : 1;
 }
 
 }  // namespace

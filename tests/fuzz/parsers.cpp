@@ -29,7 +29,7 @@ void add_each_kernel(const std::string& ptx, std::vector<std::string>& samples) 
   std::string rest = ptx;
   std::vector<std::string> kernels;
   for (std::size_t at = 0; (at = rest.find("\n.visible .entry")) != std::string::npos;) {
-    kernels.push_back(rest.substr(at, rest.find("\n}", at) + 2 - at));
+    kernels.push_back(rest.substr(at, rest.find("\n\n}\n", at) + 3 - at));
     rest.erase(at, kernels.back().size());
   }
   for (const std::string& kernel : kernels)

@@ -16,6 +16,7 @@
 #include "base/files.hpp"
 #include "ui/support/display.hpp"
 #include "ui/support/real_window.hpp"
+#include "ui/support/windowless.hpp"
 
 namespace warpscope::testing {
 namespace {
@@ -199,24 +200,33 @@ void time_course() {
              slowest.first, slowest.second);
 }
 
+/// Every change of code is new to the compilers, so each loads another module on the GPU.
 void soak() {
-  RealWindow window(start_with_lesson("bank-conflicts"));
-  ui::Session& session = window.session();
-  const auto change = [&](const std::string& name, int value) {
+  Windowless window;
+  ui::Session& session = window.session;
+  window.open_source(R"(#define SALT 0
+__global__ void mirror(float* out) {
+  __shared__ float row[1024];
+  row[threadIdx.x] = threadIdx.x + SALT;
+  __syncthreads();
+  out[blockIdx.x * blockDim.x + threadIdx.x] = row[blockDim.x - 1 - threadIdx.x];
+})",
+                     {{"grid.x", "8"}, {"block.x", "256"}, {"out", "f32[{grid.x * 1024}]"}});
+  const auto change = [&](const std::string& name, long value) {
     session.setup.set(name, std::to_string(value));
-    for (session.update(); session.busy(); session.update())
-      session.worker().wait_if_quick(std::chrono::milliseconds(50));
+    for (session.update(); session.busy(); session.update()) session.worker().wait_if_quick(std::chrono::seconds(10));
+    if (session.failure()) throw std::runtime_error(session.failure()->message);
   };
-  for (int round = 1; round <= 4; ++round) {
-    for (int move = 0; move < 2500; ++move) {
-      move % 50 == 0 ? change("n", 32 + move / 50 % 8 * 32) : change("block.y", 1 + move % 32);
-      if (move % 50 == 25) window.app().pump();
-      if (move % 50 == 49) change("PAD", move / 50 % 5);
-    }
+  const long first_salt = std::time(nullptr) % 50'000 * 200;
+  for (int move = 1; move <= 10'000; ++move) {
+    move % 10 == 0 ? change("grid.x", 1 + move / 10 % 64) : change("block.x", 1 + move % 1024);
+    if (move % 50 == 25) window.picture();
+    if (move % 50 == 0) change("define.SALT", first_salt + move / 50);
+    if (move % 1250 != 0) continue;
     std::size_t free = 0, total = 0;
     if (session.result()->analysis.ran_on_gpu) cudaMemGetInfo(&free, &total);
-    fmt::print("After {} moves and {} changes of code: {:.0f} MiB resident, {} MiB on the device\n", round * 2500,
-               round * 50, resident_mib(), (total - free) >> 20);
+    fmt::print("After {} moves and {} compiles: {:.0f} MiB resident, {} MiB on the device [{}]\n", move, move / 50,
+               resident_mib(), (total - free) >> 20, ui::engine_status(session));
   }
 }
 
@@ -226,8 +236,9 @@ void soak() {
 int main(int argc, char** argv) try {
   using namespace warpscope::testing;
   setvbuf(stdout, nullptr, _IOLBF, 0);
-  if (!use_test_display()) throw std::runtime_error("it needs Xvfb and xdotool");
   const std::set<std::string> words(argv + 1, argv + argc);
+  if (words != std::set<std::string>{"soak"} && !use_test_display())
+    throw std::runtime_error("it needs Xvfb and xdotool");
   const auto wanted = [&](const char* word) { return words.empty() || words.contains(word); };
   if (wanted("start")) time_start();
   if (wanted("edit")) time_edits();

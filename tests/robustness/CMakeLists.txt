@@ -1,0 +1,2 @@
+warpscope_tests(robustness warpscope_window_support)
+add_dependencies(robustness_tests warpscope)
