@@ -42,18 +42,24 @@ std::string without_code(const std::string& ptx) {
   return files != std::string::npos && header_end <= files ? ptx.substr(0, header_end) + ptx.substr(files) : "";
 }
 
+/// CUDA 13.0's NVRTC makes pointers to shared memory 64 bits wide where nvcc makes them 32, and has no option for it.
+/// The kernel then has other instructions and registers than the user's own build.
+bool has_wide_shared_pointers(const std::string& ptx) {
+  return ptx.find("release 13.0,") != std::string::npos && ptx.find(".shared") != std::string::npos;
+}
+
 Build run_compilers(Unit& unit, const Target& second, const std::stop_token& stop) {
   Rescue rescue(unit);
   Attempt result = suits_nvrtc(unit, second.purpose) ? attempt(run_nvrtc, unit, second, stop) : Attempt();
-  if (result.debug_ptx.empty()) result = {};
+  if (result.debug_ptx.empty() || has_wide_shared_pointers(result.optimised.ptx.value_or(""))) result = {};
   while (!result.optimised.ptx) {
     result = attempt(run_nvcc, unit, second, stop);
     if (result.optimised.ptx) break;
     const std::vector<Diagnostic> errors = parse_diagnostics(result.optimised.log, unit);
     if (!rescue.mend(errors)) throw CompileError(rescue.explain(errors));
   }
-  std::vector<std::string> assumptions = rescue.assumptions(*result.optimised.ptx);
-  return {std::move(*result.optimised.ptx), std::move(result.debug_ptx), std::move(assumptions)};
+  std::vector<std::string> assumptions = rescue.assumptions(result.optimised.ptx.value_or(""));
+  return {std::move(result.optimised.ptx.value_or("")), std::move(result.debug_ptx), std::move(assumptions)};
 }
 
 }  // namespace
