@@ -32,7 +32,7 @@ Use use_of(const ptx::Function& kernel) {
   for (const ptx::Instruction& instruction : kernel.code) {
     for (const std::uint32_t reg : ptx::registers_read_by(instruction))
       use.reads_colours |= later_channels.contains(reg);
-    for (const char* word : {"3d", "a2d", "cube"}) use.has_depth |= instruction.has(word);
+    for (const char* word : {"3d", "a2d", "cube", "acube"}) use.has_depth |= instruction.has(word);
     if (instruction.words.front() != "tex") continue;
     use.reads_reals |= ptx::is_float(instruction.type());
     for (const ptx::Operand& result : ptx::results_of(instruction) | std::views::drop(1))

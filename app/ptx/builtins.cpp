@@ -17,12 +17,15 @@ Operand number(std::uint64_t value) { return Operand::immediate(value); }
 /// The `[handle, {coordinates}]` of a texture or surface instruction.
 struct Lookup {
   Lookup(const Instruction& instruction, std::size_t operand)
-      : is_layered(instruction.has("a1d") || instruction.has("a2d")),
-        axes(instruction.has("3d")                             ? 3
+      : is_layered(instruction.has("a1d") || instruction.has("a2d") || instruction.has("acube")),
+        is_cube(instruction.has("cube") || instruction.has("acube")),
+        axes(instruction.has("3d") || is_cube                  ? 3
              : instruction.has("2d") || instruction.has("a2d") ? 2
              : instruction.has("1d") || instruction.has("a1d") ? 1
                                                                : 0) {
-    if (axes == 0 || instruction.operands.size() != 2 ||
+    // A texture has one level, so the operands that choose among levels change nothing.
+    const std::size_t choosers = instruction.has("grad") ? 2 : instruction.has("level");
+    if (axes == 0 || instruction.operands.size() != 2 + choosers ||
         instruction.operands[operand].parts.size() < 1 + is_layered + axes)
       refuse(instruction);
     const std::vector<Operand>& parts = instruction.operands[operand].parts;
@@ -32,6 +35,7 @@ struct Lookup {
   }
 
   bool is_layered;
+  bool is_cube;
   unsigned axes;
   Operand handle;
   Operand layer = number(0);
@@ -39,21 +43,30 @@ struct Lookup {
 };
 
 void expand_texture(Builder& out, const Instruction& instruction, const BuiltinCall& call) {
-  const Lookup lookup(instruction, 1);
+  Lookup lookup(instruction, 1);
   const std::vector<Operand>& results = instruction.operands[0].parts;
   if (results.size() != 4 || instruction.types.size() != 2 || size_of(instruction.type()) != 4 ||
       instruction.type() == Type::f16x2)
     refuse(instruction);
+  if (lookup.is_cube) {
+    const auto part = [&](unsigned which) {
+      return call("cube_place", {lookup.handle, number(which), lookup.layer, lookup.at[0], lookup.at[1], lookup.at[2]});
+    };
+    const Operand face = part(0);
+    lookup.at = {part(1), part(2), number(0)};
+    lookup.layer = face;
+    lookup.axes = 2;
+  }
   // One copy of the sampler serves the four channels in turn.
   const Operand channel = out.compute(Type::u32, "mov.u32", {number(0)});
   std::array<Operand, 4> values;
   for (Operand& value : values) value = out.compute(Type::b32, "mov.b32", {number(0)});
   const Operand again = out.new_label();
   out.place(again);
-  const Operand sample =
-      call("sample_texture",
-           {lookup.handle, channel, number(instruction.type() == Type::f32), number(instruction.types[1] != Type::f32),
-            number(lookup.axes), number(lookup.is_layered), lookup.layer, lookup.at[0], lookup.at[1], lookup.at[2]});
+  const Operand sample = call("sample_texture", {lookup.handle, channel, number(instruction.type() == Type::f32),
+                                                 number(instruction.types[1] != Type::f32), number(lookup.axes),
+                                                 number(lookup.is_cube ? 2 : lookup.is_layered), lookup.layer,
+                                                 lookup.at[0], lookup.at[1], lookup.at[2]});
   for (std::size_t i = 0; i < 4; ++i) out.emit("mov.b32", {values[i], i < 3 ? values[i + 1] : sample});
   out.emit("add.u32", {channel, channel, number(1)});
   const Operand has_more = out.compute(Type::pred, "setp.lt.u32", {channel, number(4)});
@@ -66,7 +79,7 @@ void expand_texture(Builder& out, const Instruction& instruction, const BuiltinC
 void expand_surface(Builder& out, const Instruction& instruction, const BuiltinCall& call) {
   const bool loads = instruction.opcode == Opcode::suld;
   Lookup lookup(instruction, loads);
-  if (!instruction.has("b")) refuse(instruction);
+  if (!instruction.has("b") || lookup.is_cube) refuse(instruction);
   if (lookup.is_layered) lookup.at[lookup.axes++] = lookup.layer;
   const unsigned length = vector_length(instruction);
   const Operand address = call("surface_address", {lookup.handle, number(length * size_of(instruction.type())),

@@ -53,13 +53,16 @@ __device__ __forceinline__ Between locate(const TextureHandle& texture, float co
 }
 
 /// One channel. The first `axes` coordinates are floats, or integers if `is_fetch`; `layer` counts whole images.
+/// `layering` is 0 for no layers, 1 for layers and 2 for the faces of cubes.
 extern "C" __device__ __noinline__ std::uint32_t sample_texture(std::uint64_t handle, std::uint32_t channel,
                                                                 std::uint32_t gives_floats, std::uint32_t is_fetch,
-                                                                std::uint32_t axes, std::uint32_t is_layered,
+                                                                std::uint32_t axes, std::uint32_t layering,
                                                                 std::uint32_t layer, std::uint32_t x, std::uint32_t y,
                                                                 std::uint32_t z) {
   TextureHandle texture = TextureHandle::from_bits(handle);
   if (channel >= texture.channels) return 0;
+  const bool is_layered = layering != 0;
+  texture.is_normalized |= layering == 2;
   const bool filters = texture.is_linear && gives_floats != 0 && is_fetch == 0;
   if (is_fetch != 0 && axes == 1) texture.address_mode = AddressMode::border;
   const auto axis = [&](std::uint32_t number, std::uint32_t bits, int count) {
@@ -69,12 +72,12 @@ extern "C" __device__ __noinline__ std::uint32_t sample_texture(std::uint64_t ha
                          : locate(texture, __uint_as_float(bits), count, filters);
   };
   const std::uint32_t rows = texture.height * texture.depth;
-  const int width = static_cast<int>(axes == 1 && is_layered == 0 ? texture.width * rows : texture.width);
+  const int width = static_cast<int>(axes == 1 && !is_layered ? texture.width * rows : texture.width);
   const Between across = axis(0, x, width);
   Between down = axis(1, y, static_cast<int>(texture.height));
   Between deep = axis(2, z, static_cast<int>(texture.depth));
-  if (is_layered != 0 && axes == 1) down.first = static_cast<int>(min(layer, rows - 1));
-  if (is_layered != 0 && axes == 2) deep.first = static_cast<int>(min(layer, texture.depth - 1));
+  if (is_layered && axes == 1) down.first = static_cast<int>(min(layer, rows - 1));
+  if (is_layered && axes == 2) deep.first = static_cast<int>(min(layer, texture.depth - 1));
 
   float sum = 0;
 #pragma unroll 1
@@ -94,6 +97,19 @@ extern "C" __device__ __noinline__ std::uint32_t sample_texture(std::uint64_t ha
     sum += weight * __uint_as_float(bits);
   }
   return __float_as_uint(sum);
+}
+
+/// A direction's face of a cube map, in the programming guide's order, and its place on that face from 0 to 1.
+/// `part` 0 gives the face's layer in cube number `cube`, and 1 and 2 the coordinates.
+extern "C" __device__ __noinline__ std::uint32_t cube_place(std::uint64_t handle, std::uint32_t part,
+                                                            std::uint32_t cube, float x, float y, float z) {
+  const unsigned axis = fabsf(z) >= fmaxf(fabsf(x), fabsf(y)) ? 2 : fabsf(y) >= fabsf(x) ? 1 : 0;
+  const float major = axis == 0 ? x : axis == 1 ? y : z;
+  const bool is_negative = major < 0;
+  if (part == 0) return 6 * min(cube, max(TextureHandle::from_bits(handle).depth / 6, 1U) - 1) + 2 * axis + is_negative;
+  const float across = axis == 0 ? (is_negative ? z : -z) : axis == 2 && is_negative ? -x : x;
+  const float down = axis != 1 ? -y : is_negative ? -z : z;
+  return __float_as_uint(((part == 1 ? across : down) / fabsf(major) + 1) / 2);
 }
 
 /// The address of `bytes` bytes at byte `x` of a row. Outside the surface, `mode` decides: 0 (trap) gives an address

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <bit>
+#include <numeric>
 #include <random>
 
 #include "compile/assemble.hpp"
@@ -78,6 +79,28 @@ TEST_P(Textures, AddressModesAndFiltering) {
               ElementsAre(1, 5, 0));
 }
 
+TEST_P(Textures, AnyLevelOfDetailReadsTheOneLevel) {
+  EXPECT_THAT(sample("tex.level.2d.v4.f32.f32 {x, y, z, w}, [handle, {x, y}], z;", {}, {{2.5, 1, 0}, {1, 0, 3}}),
+              ElementsAre(7, 2));
+  EXPECT_THAT(sample("tex.grad.2d.v4.f32.f32 {x, y, z, w}, [handle, {x, y}], {z, z}, {w, w};", {}, {{2.5, 1, 9, 9}}),
+              ElementsAre(7));
+}
+
+TEST_P(Textures, ADirectionChoosesAFaceOfACube) {
+  std::vector<float> texels(2 * 6 * 4);
+  std::iota(texels.begin(), texels.end(), 0);
+  const TextureHandle cubes{.width = 2, .height = 2, .depth = 12, .is_normalized = true};
+  Analyzer analyzer(GetParam());
+  std::vector<float> found;
+  for (const Point& point :
+       Lookups("mov.u32 j, 1; tex.acube.v4.f32.f32 {x, y, z, w}, [handle, {j, x, y, z}];", cubes.bits(),
+               bytes_of(texels), {{2, 1, 1}, {-2, 1, 1}, {1, 2, 1}, {1, -2, 1}, {1, 1, 2}, {1, 1, -2}})
+           .run(analyzer.engine()))
+    found.push_back(point[0] - 24);
+  // 4 * face + 2 * row + column, by the table in the programming guide's "Cubemap Textures".
+  EXPECT_THAT(found, ElementsAre(0, 4 + 1, 8 + 3, 12 + 1, 16 + 1, 20));
+}
+
 TEST_P(Textures, SurfacesAreReadAndWrittenByByte) {
   const std::string statements =
       "mul.lo.u32 i, i, 8; mov.u32 j, 1; sust.b.2d.b32.zero [handle, {i, j}], {y}; bar.sync 0;"
@@ -85,15 +108,16 @@ TEST_P(Textures, SurfacesAreReadAndWrittenByByte) {
   EXPECT_THAT(sample(statements, {}, {{0, 10}, {0, 20}, {0, 30}}), ElementsAre(20, 0, 0));
 }
 
-/// The texture unit's result for the same lookups, from a CUDA array of 8 x 4 x 2 texels, or 8 x 4.
+/// The texture unit's result for the same lookups, from a CUDA array of the same shape. Six layers make a cube.
 std::vector<Point> on_hardware(Lookups lookups, const TextureHandle& texture) {
   const int bits = static_cast<int>(8 * size_of(texture.format));
   const int more = texture.channels == 4 ? bits : 0;
   const cudaChannelFormatDesc format{bits, more, more, more,
                                      bits == 32 ? cudaChannelFormatKindFloat : cudaChannelFormatKindUnsigned};
   cudaArray_t created = nullptr;
-  gpu::check(
-      cudaMalloc3DArray(&created, &format, {texture.width, texture.height, texture.depth > 1 ? texture.depth : 0}));
+  gpu::check(cudaMalloc3DArray(&created, &format,
+                               {texture.width, texture.height, texture.depth > 1 ? texture.depth : 0},
+                               texture.depth == 6 ? cudaArrayCubemap : 0));
   const gpu::Owner<cudaArray_t, cudaFreeArray> array(created);
   Bytes texels = *lookups.launch.buffers[0].contents;
   const cudaMemcpy3DParms copy{
@@ -126,27 +150,29 @@ TEST(TextureUnit, AgreesWithOurSampler) {
   std::mt19937 random(3);
   const auto uniform = [&](float low, float high) { return std::uniform_real_distribution(low, high)(random); };
   Analyzer analyzer(EngineChoice::cpu);
-  for (unsigned form = 0; form < 64; ++form) {
+  const std::array<std::string, 4> lookups_by_shape{read_2d, "tex.3d.v4.f32.f32 {x, y, z, w}, [handle, {x, y, z, z}];",
+                                                    "tex.level.2d.v4.f32.f32 {x, y, z, w}, [handle, {x, y}], z;",
+                                                    "tex.cube.v4.f32.f32 {x, y, z, w}, [handle, {x, y, z, z}];"};
+  for (unsigned form = 0; form < 128; ++form) {
     const bool is_bytes = (form & 16) != 0;
-    const bool is_3d = (form & 32) != 0;
+    const unsigned shape = form >> 5;
     const TextureHandle texture{0,
                                 is_bytes ? ptx::Type::u8 : ptx::Type::f32,
                                 is_bytes ? 4U : 1U,
-                                8,
+                                shape == 3 ? 4U : 8U,
                                 4,
-                                is_3d ? 2U : 1U,
+                                std::array{1U, 2U, 1U, 6U}[shape],
                                 static_cast<AddressMode>(form & 3),
                                 (form & 4) != 0,
                                 (form & 8) != 0};
-    std::vector<float> texels(64);
+    std::vector<float> texels(96);
     std::ranges::generate(
         texels, [&] { return is_bytes ? std::bit_cast<float>(static_cast<std::uint32_t>(random())) : uniform(0, 1); });
     std::vector<Point> points(256);
     const float scale = texture.is_normalized ? 1 : 4;
     for (Point& point : points) std::ranges::generate(point, [&] { return uniform(-1.5, 2.5) * scale; });
 
-    const Lookups lookups(is_3d ? "tex.3d.v4.f32.f32 {x, y, z, w}, [handle, {x, y, z, z}];" : read_2d, texture.bits(),
-                          bytes_of(texels), points);
+    const Lookups lookups(lookups_by_shape[shape], texture.bits(), bytes_of(texels), points);
     const std::vector<Point> ours = lookups.run(analyzer.engine());
     const std::vector<Point> theirs = on_hardware(lookups, texture);
     float worst = 0;
