@@ -113,6 +113,7 @@ ProbePlan::ProbePlan(const Program& program)
       blocks[block_of[at]].last_store = block_of[at] + 1;
   }
   find_neighbours(program.kernel, *this);
+  find_load_groups(program.kernel, *this);
 }
 
 Exchange exchange_of(const Instruction& instruction) {

@@ -14,7 +14,8 @@ Counts& Counts::operator+=(const Counts& other) {
 
 Counts Profile::totals() const {
   Counts sum;
-  for (const Counts& counts : instructions) sum += counts;
+  for (const Counts& counts : instructions)
+    if (counts.instructions != 0) sum += counts;
   return sum;
 }
 

@@ -41,7 +41,6 @@ void add_requests(Counts& counts, rules::Site site, Route route, const Counter& 
 
 Counts counts_of(const RunInputs& inputs, const std::vector<Counter>& counters, std::uint32_t at) {
   const ptx::Instruction& instruction = inputs.program.kernel.code[at];
-  if (instruction.is_synthetic()) return {};
   const Counter& block = counters[inputs.plan.block_of[at]];
   Counts counts{.instructions = block.runs, .lane_instructions = warp_size * block.runs - block.idle_lanes};
   if (is_conditional_branch(instruction)) {
@@ -57,6 +56,7 @@ Counts counts_of(const RunInputs& inputs, const std::vector<Counter>& counters, 
       add_requests(counts, *site, route, counters[site->slot + static_cast<unsigned>(route)]);
   } else {
     Counter counter = counters[site->slot];
+    if (const auto group = inputs.plan.group_of[at]) counter += counters[inputs.plan.groups[*group].site.slot];
     if (site->follows_block) counter = {block.runs, block.idle_lanes, counter.extra_cost, counter.extra_ideal};
     add_requests(counts, *site,
                  space == ptx::Space::shared  ? Route::shared
@@ -127,9 +127,10 @@ std::chrono::duration<double> time_limit(const RunOptions& options) {
 
 Profile make_profile(const RunInputs& inputs, Recording recording, const MemoryReader& read) {
   Profile profile;
-  profile.instructions.reserve(inputs.plan.sites.size());
+  profile.instructions.resize(inputs.plan.sites.size());
   for (std::uint32_t at = 0; at < inputs.plan.sites.size(); ++at)
-    profile.instructions.push_back(counts_of(inputs, recording.counters, at));
+    if (recording.counters[inputs.plan.block_of[at]].runs != 0 && !inputs.program.kernel.code[at].is_synthetic())
+      profile.instructions[at] = counts_of(inputs, recording.counters, at);
   profile.warps = inputs.warps();
   profile.warps_per_bin = inputs.warps_per_bin();
   profile.has_sm_times = recording.has_sm_times;

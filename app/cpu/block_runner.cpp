@@ -89,6 +89,7 @@ class BlockRunner {
       for (Warp& warp : block_.warps) {
         if (warp.runnable.empty()) continue;
         moved = true;
+        context_.worker->consider_recruiting();
         select_warp(context_, warp);
         run_warp(context_);
         if (run_.stopped.load(std::memory_order_relaxed)) return Outcome::finished;

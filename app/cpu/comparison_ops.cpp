@@ -69,6 +69,10 @@ class ComparisonDecoder {
   void decode_setp() {
     const std::span results = d_.parts(0);
     if (results.size() == 1 && !combines_ && !comparison_.inverts) return test(results[0], 0);
+    if (results.size() == 1) {
+      answer(0, false, results[0]);
+      return;
+    }
     // Both answers are made before either is stored, since a destination may also be the third source.
     std::vector<Operand> answers;
     answers.reserve(results.size());
@@ -96,13 +100,14 @@ class ComparisonDecoder {
   }
 
  private:
-  Operand answer(unsigned which, bool inverts) {
-    Operand result = d_.temporary(Type::pred);
-    test(result, which);
+  Operand answer(unsigned which, bool inverts, const std::optional<Operand>& into = {}) {
+    const Operand tested = d_.temporary(Type::pred);
+    Operand result = into.value_or(tested);
+    test(tested, which);
     const Handler handler = d_.has("or")    ? combine<std::bit_or<>>
                             : d_.has("xor") ? combine<std::bit_xor<>>
                                             : combine<std::bit_and<>>;
-    finish(result, result, inverts != comparison_.inverts, combines_ ? d_.operand(3) : Operand::immediate(1), handler);
+    finish(result, tested, inverts != comparison_.inverts, combines_ ? d_.operand(3) : Operand::immediate(1), handler);
     return result;
   }
 

@@ -14,6 +14,9 @@
 namespace warpscope::cpu {
 namespace {
 
+/// Starting a thread takes about a third of this, so a run that ends sooner is better off with one.
+constexpr std::chrono::microseconds worth_threads(60);
+
 u64 value_of(const Constant& constant, const RunInputs& inputs) {
   if (constant.kind == Constant::Kind::literal) return constant.value;
   if (constant.kind == Constant::Kind::special)
@@ -37,11 +40,16 @@ void spread_constants(Run& run) {
     else
       reinterpret_cast<Lanes<u32>*>(place)->fill(static_cast<u32>(value));
   }
+}
 
-  run.thread_indices.resize(run.inputs.launch.warps_per_block());
-  for (u32 thread = 0; thread < run.thread_indices.size() * warp_size; ++thread) {
-    ThreadIndex& index = run.thread_indices[thread / warp_size];
-    const Dim3 at = run.inputs.launch.block.at(thread);
+void spread_thread_indices(Run& run) {
+  const Dim3& block = run.inputs.launch.block;
+  const std::size_t warps = run.inputs.launch.warps_per_block();
+  run.thread_values.reset(warps * run.kernel.thread_bytes);
+  Dim3 at{0, 0, 0};
+  for (u32 thread = 0; thread < warps * warp_size; ++thread) {
+    auto& index =
+        *reinterpret_cast<ThreadIndex*>(run.thread_values.data() + thread / warp_size * run.kernel.thread_bytes);
     const u32 lane = thread % warp_size;
     index.x[lane] = at.x;
     index.y[lane] = at.y;
@@ -53,6 +61,18 @@ void spread_constants(Run& run) {
     index.mask_le[lane] = index.mask_lt[lane] | lane_bits[lane];
     index.mask_ge[lane] = ~index.mask_lt[lane];
     index.mask_gt[lane] = ~index.mask_le[lane];
+    if (++at.x == block.x) at = at.y + 1 == block.y ? Dim3{0, 0, at.z + 1} : Dim3{0, at.y + 1, at.z};
+  }
+}
+
+void run_prologue(Run& run) {
+  Storage scratch;
+  scratch.reset(run.kernel.register_bytes);
+  for (std::size_t warp = 0; warp < run.inputs.launch.warps_per_block(); ++warp) {
+    Context context{.banks = {scratch.data(), run.constants.data(), nullptr,
+                              run.thread_values.data() + warp * run.kernel.thread_bytes},
+                    .mask = rules::all_lanes};
+    for (const Op& op : run.kernel.prologue) op.run(context, op);
   }
 }
 
@@ -119,6 +139,8 @@ class CpuEngine : public Engine {
     const Launch& launch = run.inputs.launch;
     const RunOptions& options = run.inputs.options;
     spread_constants(run);
+    spread_thread_indices(run);
+    run_prologue(run);
     run.end_block = launch.grid.count();
     run.recording.counters.resize(run.kernel.plan.slots);
     run.recording.bytes_written.resize(launch.buffers.size());
@@ -143,9 +165,12 @@ class CpuEngine : public Engine {
   }
 
   void execute(Run& run) {
-    const u64 threads = std::clamp<u64>(run.end_block - std::min<u64>(run.next_block, run.end_block), 1,
-                                        std::max(1U, std::thread::hardware_concurrency()));
+    static const u64 cores = std::max(1U, std::thread::hardware_concurrency());
     std::list<Worker> workers;
+    const auto add_worker = [&]() -> Worker& {
+      if (patterns_.size() == workers.size()) patterns_.push_back(std::make_unique<Patterns>());
+      return workers.emplace_back(run, *patterns_[workers.size()]);
+    };
     const auto work = [&](Worker& worker) {
       try {
         run_blocks(worker);
@@ -154,12 +179,15 @@ class CpuEngine : public Engine {
         throw;
       }
     };
-    std::vector<std::future<void>> tasks;
-    tasks.reserve(threads);
-    for (u64 i = 0; i < threads; ++i)
-      tasks.push_back(
-          std::async(i == 0 ? std::launch::deferred : std::launch::async, work, std::ref(workers.emplace_back(run))));
-    for (const std::future<void>& task : tasks) task.wait();
+    std::list<std::future<void>> tasks;
+    Worker& first = add_worker();
+    first.recruit_at = std::chrono::steady_clock::now() + worth_threads;
+    first.recruit = [&] {
+      while (workers.size() < cores && run.next_block < run.end_block && workers.size() < run.end_block)
+        tasks.push_back(std::async(std::launch::async, work, std::ref(add_worker())));
+    };
+    tasks.push_back(std::async(std::launch::deferred, work, std::ref(first)));
+    for (const std::future<void>& task : tasks) task.wait();  // The first adds the others.
     for (const Worker& worker : workers)
       for (u32 region = 0; region < ptx::region_count; ++region)
         if (worker.bytes_written[region] != 0) memory_.mark_written(region);
@@ -182,6 +210,7 @@ class CpuEngine : public Engine {
   const std::vector<LiveArray>* live_arrays_;
   ProgramCache<DecodedKernel> kernels_;
   HostRegions memory_;
+  std::vector<std::unique_ptr<Patterns>> patterns_;
   std::span<const std::span<std::byte>> regions_;
   u32 shown_region_ = 0;
   /// The writers, then the touches.

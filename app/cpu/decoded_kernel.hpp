@@ -74,6 +74,10 @@ struct DecodedKernel {
   const Program& program;
   ProbePlan plan;
   std::vector<Op> ops;
+  /// What depends on nothing but the launch and the thread's index. It runs once for each warp of a block, before any
+  /// block, and leaves its results among the constants or after the ThreadIndex.
+  std::vector<Op> prologue;
+  u32 thread_bytes;
   std::vector<DecodedBlock> blocks;
   std::vector<DecodedBarrier> barriers;
   std::vector<DecodedExchange> exchanges;

@@ -9,6 +9,10 @@
 namespace warpscope::cpu {
 namespace {
 
+/// More than this would crowd the registers out of the processor's caches.
+constexpr u32 max_hoisted_constant_bytes = 32 << 10;
+constexpr u32 max_hoisted_thread_bytes = 4 << 10;
+
 void run_in_mode(Context& context, const Op& op) {
   const unsigned before = _mm_getcsr();
   _mm_setcsr(before | static_cast<unsigned>(op.value));
@@ -29,10 +33,8 @@ u64 from_predicate(bool value) { return value; }
 
 }  // namespace
 
-bool has_avx2() {
-  static const bool has = __builtin_cpu_supports("x86-64-v3") && std::getenv("WARPSCOPE_NO_AVX2") == nullptr;
-  return has;
-}
+const bool has_avx2 =
+    (__builtin_cpu_init(), __builtin_cpu_supports("x86-64-v3")) && std::getenv("WARPSCOPE_NO_AVX2") == nullptr;
 
 FloatMode FloatMode::of(const ptx::Instruction& instruction) {
   const unsigned rounding = instruction.has("rz")   ? _MM_ROUND_TOWARD_ZERO
@@ -42,15 +44,22 @@ FloatMode FloatMode::of(const ptx::Instruction& instruction) {
   return {rounding, instruction.has("ftz")};
 }
 
-DecodedKernel::DecodedKernel(const Program& source) : program(source), plan(program) { Decoder(*this).decode_blocks(); }
+DecodedKernel::DecodedKernel(const Program& source)
+    : program(source), plan(program), thread_bytes(sizeof(ThreadIndex)) {
+  Decoder(*this).decode_blocks();
+}
 
 Decoder::Decoder(DecodedKernel& kernel)
     : kernel_(kernel),
       code_(kernel.program.kernel),
       types_(code_.registers),
       homes_(share_registers(code_).home),
+      definitions_(types_.size()),
       carry_(temporary(Type::u32)) {
   temporaries_.clear();
+  for (const ptx::Instruction& instruction : code_.code)
+    for (const Operand& result : results_of(instruction))
+      if (result.kind == Operand::Kind::reg) ++definitions_[result.id];
 }
 
 const Operand& Decoder::operand(std::size_t i) const {
@@ -90,7 +99,44 @@ u32 Decoder::allocate(Type type) {
                        kernel_.register_bytes + (size_of(type) == 8 ? sizeof(Lanes<u64>) : sizeof(Lanes<u32>)));
 }
 
+bool Decoder::is_set_once(const Operand& result) const {
+  return result.kind == Operand::Kind::reg && !instruction_->guard && definitions_[result.id] == 1;
+}
+
+bool Decoder::hoist() {
+  using enum Opcode;
+  const ptx::Instruction& instruction = *instruction_;
+  const std::span results = results_of(instruction);
+  for (const Opcode opcode : {ld, atom, ldmatrix, mma, activemask, addc, subc, madc})
+    if (instruction.opcode == opcode) return false;
+  const bool is_plain_move = instruction.opcode == mov && results.size() == 1 && parts(1).size() == 1;
+  if (results.size() != 1 || !is_set_once(results[0]) || has("cc") || is_plain_move) return false;
+
+  Bank bank = Bank::constants;
+  for (const u32 id : registers_read_by(instruction)) {
+    const auto source = fixed_.find(id);
+    if (source == fixed_.end() || source->second.bank == Bank::block_index) return false;
+    if (source->second.bank == Bank::thread_index) bank = Bank::thread_index;
+  }
+  u32& used = bank == Bank::constants ? kernel_.constant_bytes : kernel_.thread_bytes;
+  if (used > (bank == Bank::constants ? max_hoisted_constant_bytes : max_hoisted_thread_bytes)) return false;
+  fixed_[results[0].id] = {used, bank};
+  used += size_of(register_type(results[0])) == 8 ? sizeof(Lanes<u64>) : sizeof(Lanes<u32>);
+  return true;
+}
+
+void Decoder::copy(const Operand& result, Ref source, Type type) {
+  const bool is_wide = size_of(type) == 8;
+  const Type held = register_type(result);
+  if (source.bank != Bank::registers && is_set_once(result) && held != Type::pred && (size_of(held) == 8) == is_wide)
+    fixed_[result.id] = source;
+  else
+    append({.run = is_wide ? fastest<Lanewise<identity<u64>>::run>() : fastest<Lanewise<identity<u32>>::run>(),
+            .refs = {destination(result, type), source}});
+}
+
 Ref Decoder::place(const Operand& reg) {
+  if (const auto known = fixed_.find(reg.id); known != fixed_.end()) return known->second;
   const auto [entry, is_new] = offsets_.try_emplace(homes_[reg.id]);
   if (is_new) entry->second = allocate(types_[reg.id]);
   return {entry->second};
@@ -158,9 +204,15 @@ void Decoder::emit(Handler handler, std::span<const Type> types, const std::vect
 
 void Decoder::decode(u32 index) {
   const std::size_t first = kernel_.ops.size();
+  const bool is_hoisted = hoist();
   const auto families = {decode_memory, decode_move, decode_comparison, decode_conversion,
                          decode_matrix, decode_bits, decode_integer,    decode_real};
   if (std::ranges::none_of(families, [&](auto family) { return family(*this); })) refuse();
+  if (is_hoisted) {
+    const auto ops = kernel_.ops.begin() + static_cast<std::ptrdiff_t>(first);
+    std::move(ops, kernel_.ops.end(), std::back_inserter(kernel_.prologue));
+    kernel_.ops.erase(ops, kernel_.ops.end());
+  }
   if (const std::optional<Operand>& guard = code_.code[index].guard; guard && kernel_.ops.size() > first) {
     Op& op = kernel_.ops[first];
     op.guarded_ops = static_cast<u32>(kernel_.ops.size() - first);

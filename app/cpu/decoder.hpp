@@ -35,6 +35,7 @@ class Decoder {
   /// The parts of a vector operand; any other operand is its own one part.
   std::span<const Operand> parts(std::size_t i) const;
   const std::optional<rules::Site>& site() const { return kernel_.plan.sites[index_]; }
+  const ProbePlan& plan() const { return kernel_.plan; }
   [[noreturn]] void refuse() const;
 
   /// A register that lives until the end of this instruction.
@@ -47,7 +48,11 @@ class Decoder {
   Ref source(const Operand& operand, Type type);
   Ref destination(const Operand& operand, Type type);
   Ref constant(Constant value);
+  /// The op that writes the destinations, or one that must come before it.
   void append(Op op);
+  void prepend(Op op) { kernel_.ops.push_back(std::move(op)); }
+  /// Sets a register to what is at `source`, which is as wide as `type`.
+  void copy(const Operand& result, Ref source, Type type);
 
   /// Applies `Function` to each lane: operand 0 = Function(operand 1, ...).
   template <auto Function>
@@ -58,10 +63,10 @@ class Decoder {
   void emit(FloatMode mode = {}) {
     emit<Function>(instruction_->operands, mode);
   }
-  /// The same for what is rare or gains nothing from wider vectors.
+  /// The same for what is rare or gains nothing from vectors.
   template <auto Function>
   void emit_rare(const std::vector<Operand>& operands, FloatMode mode = {}) {
-    emit(Lanewise<Function>::run, Lanewise<Function>::types, operands, mode);
+    emit(Lanewise<Function>::run_in_turn, Lanewise<Function>::types, operands, mode);
   }
   template <auto Function>
   void emit_rare(FloatMode mode = {}) {
@@ -75,6 +80,9 @@ class Decoder {
   void decode(u32 index);
   void decode_end(DecodedBlock& block);
   u32 allocate(Type type);
+  /// Gives the results places outside the registers, if the instruction can run once for the whole launch.
+  bool hoist();
+  bool is_set_once(const Operand& result) const;
   Ref place(const Operand& reg);
 
   DecodedKernel& kernel_;
@@ -82,6 +90,9 @@ class Decoder {
   std::vector<Type> types_;
   std::vector<u32> homes_;
   std::map<u32, u32> offsets_;
+  /// How many instructions set each register, and where those are that never change in a block.
+  std::vector<u32> definitions_;
+  std::map<u32, Ref> fixed_;
   std::map<Constant, u32> constants_;
   std::map<Type, std::vector<Operand>> temporaries_;
   std::map<Type, std::size_t> temporaries_used_;
@@ -102,7 +113,9 @@ bool decode_conversion(Decoder& d);
 bool decode_memory(Decoder& d);
 bool decode_matrix(Decoder& d);
 
-/// Appends the op that resolves, checks and counts the instruction's address; the next op moves the data.
-void decode_address(Decoder& d);
+/// The op that resolves, checks and counts the instruction's address; the next op moves the data.
+Op address_op(Decoder& d);
+/// Appends one op that does the work of those two, for a load or store in global, shared or generic memory.
+void quicken(Decoder& d, std::vector<Op> careful);
 
 }  // namespace warpscope::cpu

@@ -54,6 +54,30 @@ T remainder(T a, T b) {
   return (a - divide(a, b) * b) | -static_cast<T>(b == 0);
 }
 
+u32 low_part(u32 a, u32 power_of_two) { return a & (power_of_two - 1); }
+
+/// Most divisors are powers of two, which need no division.
+template <typename T>
+void take_remainders(Context& context, const Op& op) {
+  const u32* const a = context.at<u32>(op.refs[1]);
+  const u32* const b = context.at<u32>(op.refs[2]);
+  u32 obstacles = 0;
+  for (unsigned lane = 0; lane < 32; ++lane)
+    obstacles |= (b[lane] & (b[lane] - 1)) | ((b[lane] - 1) | (std::is_signed_v<T> ? a[lane] : 0)) >> 31;
+  if (obstacles == 0) return Lanewise<low_part>::run(context, op);
+  Lanewise<remainder<T>, T (*)(T, T)>::run(context, op);
+}
+
+template <typename T>
+void decode_remainder(Decoder& d) {
+  if constexpr (sizeof(T) == 4)
+    d.append({.run = fastest<take_remainders<T>>(),
+              .refs = {d.destination(d.operand(0), d.type()), d.source(d.operand(1), d.type()),
+                       d.source(d.operand(2), d.type())}});
+  else
+    d.emit_rare<remainder<T>>();
+}
+
 template <typename T>
 u32 multiply24(T a, T b, u32 shift) {
   return static_cast<u32>(s64{static_cast<T>(a << 8) >> 8} * (static_cast<T>(b << 8) >> 8) >> shift);
@@ -147,8 +171,14 @@ bool decode_integer(Decoder& d) {
     case Opcode::abs: return with_bits(type, [&]<typename T>() { d.emit<absolute<T>>(); });
     case Opcode::min: return with_integer(type, [&]<typename T>() { d.emit<smaller<T>>(); });
     case Opcode::max: return with_integer(type, [&]<typename T>() { d.emit<larger<T>>(); });
-    case Opcode::div: return with_integer(type, [&]<typename T>() { d.emit<divide<T>>(); });
-    case Opcode::rem: return with_integer(type, [&]<typename T>() { d.emit<remainder<T>>(); });
+    case Opcode::div:
+      return with_integer(type, [&]<typename T>() {
+        if constexpr (sizeof(T) == 4)
+          d.emit<divide<T>>();
+        else
+          d.emit_rare<divide<T>>();
+      });
+    case Opcode::rem: return with_integer(type, [&]<typename T>() { decode_remainder<T>(d); });
     case Opcode::sad: return with_integer(type, [&]<typename T>() { d.emit_rare<distance_add<T>>(); });
     case Opcode::dp2a:
     case Opcode::dp4a: {

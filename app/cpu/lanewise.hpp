@@ -48,21 +48,49 @@ struct Lanewise<Function, Result (*)(Arguments...)> {
 
   /// Inactive lanes are computed too, which is faster than leaving them out: `Function` must not trap on any value.
   static void run(Context& context, const Op& op) {
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      const std::tuple<Source<Arguments>...> sources{{context, op.refs[I + 1]}...};
-      if constexpr (std::is_same_v<Result, bool>) {
-        u32 bits = 0;
+    if (std::has_single_bit(context.mask)) return run_in_turn(context, op);
+    const u32 mask = context.mask;
+    const auto value = function_of_lane(context, op, std::index_sequence_for<Arguments...>());
+    if constexpr (std::is_same_v<Result, bool>) {
+      u32 bits = 0;
 #pragma GCC unroll 4
-        for (unsigned lane = 0; lane < 32; ++lane)
-          bits |= lane_bits[lane] & -u32{Function(std::get<I>(sources)[lane]...)};
-        commit(*context.at<u32>(op.refs[0]), bits, context.mask);
-      } else {
-        Lanes<Stored<Result>> values;
-#pragma GCC unroll 4
-        for (unsigned lane = 0; lane < 32; ++lane) values[lane] = to_stored(Function(std::get<I>(sources)[lane]...));
-        commit(context.at<Stored<Result>>(op.refs[0]), values, context.mask);
+      for (unsigned lane = 0; lane < 32; ++lane) bits |= lane_bits[lane] & -u32{value(lane)};
+      commit(*context.at<u32>(op.refs[0]), bits, mask);
+    } else {
+      // A source is the destination lane for lane, or does not overlap it.
+      auto* const destination = context.at<Stored<Result>>(op.refs[0]);
+      if (mask == rules::all_lanes) {
+#pragma GCC ivdep
+#pragma GCC unroll 8
+        for (unsigned lane = 0; lane < 32; ++lane) destination[lane] = to_stored(value(lane));
+        return;
       }
-    }(std::index_sequence_for<Arguments...>());
+#pragma GCC ivdep
+#pragma GCC unroll 4
+      for (unsigned lane = 0; lane < 32; ++lane) {
+        const Stored<Result> keep = (mask & lane_bits[lane]) != 0 ? 0 : ~Stored<Result>{0};
+        destination[lane] = (destination[lane] & keep) | (to_stored(value(lane)) & ~keep);
+      }
+    }
+  }
+
+  /// Only the active lanes, one after another.
+  static void run_in_turn(Context& context, const Op& op) {
+    const auto value = function_of_lane(context, op, std::index_sequence_for<Arguments...>());
+    for_each_lane(context.mask, [&](unsigned lane) {
+      if constexpr (std::is_same_v<Result, bool>)
+        commit(*context.at<u32>(op.refs[0]), -u32{value(lane)}, 1U << lane);
+      else
+        context.at<Stored<Result>>(op.refs[0])[lane] = to_stored(value(lane));
+    });
+  }
+
+ private:
+  template <std::size_t... I>
+  static auto function_of_lane(const Context& context, const Op& op, std::index_sequence<I...> /*places*/) {
+    return [sources = std::tuple<Source<Arguments>...>{{context, op.refs[I + 1]}...}](unsigned lane) {
+      return Function(std::get<I>(sources)[lane]...);
+    };
   }
 };
 
@@ -84,6 +112,14 @@ bool with_integer(ptx::Type type, F f) {
   using ptx::Type;
   if (is_signed(type)) return with_type<s16, s32, s64>({type == Type::s16, type == Type::s32, type == Type::s64}, f);
   return !is_float(type) && with_bits(type, f);
+}
+
+/// The type in which a load or store moves each register.
+template <typename F>
+bool with_transferred(ptx::Type type, F f) {
+  const unsigned bytes = size_of(type);
+  return with_type<s8, s16, u8, u16, u32, u64>(
+      {type == ptx::Type::s8, type == ptx::Type::s16, bytes == 1, bytes == 2, bytes == 4, bytes == 8}, f);
 }
 
 template <typename F>

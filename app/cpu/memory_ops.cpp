@@ -8,13 +8,6 @@
 namespace warpscope::cpu {
 namespace {
 
-template <typename T>
-T read(const std::byte* pointer) {
-  T value;
-  std::memcpy(&value, pointer, sizeof value);
-  return value;
-}
-
 [[gnu::noinline]] void log_values(Request& request) {
   rules::AccessEvent& event = *std::exchange(request.logged, nullptr);
   for_each_lane(request.valid,
@@ -33,12 +26,8 @@ void load(Context& context, const Op& op) {
   const Request& request = context.request;
   for (unsigned i = 0; i < op.value; ++i) {
     Lanes<Stored<T>> values;
-    if (request.is_dense && op.value == 1)
-      for (unsigned lane = 0; lane < 32; ++lane)
-        values[lane] = to_stored(read<T>(request.pointers[0] + lane * sizeof(T)));
-    else
-      for (unsigned lane = 0; lane < 32; ++lane)
-        values[lane] = to_stored(read<T>(request.pointers[lane] + i * sizeof(T)));
+    for (unsigned lane = 0; lane < 32; ++lane)
+      values[lane] = to_stored(read<T>(request.pointers[lane] + i * sizeof(T)));
     commit(context.at<Stored<T>>(op.refs[i]), values, context.mask);
   }
 }
@@ -48,12 +37,9 @@ void store(Context& context, const Op& op) {
   const Request& request = context.request;
   for (unsigned i = 0; i < op.value; ++i) {
     const Stored<T>* values = context.at<Stored<T>>(op.refs[i]);
-    if (request.is_dense && op.value == 1 && sizeof(T) >= 4)
-      std::memcpy(request.pointers[0], values, sizeof(Lanes<T>));
-    else
-      for_each_lane(request.valid, [&](unsigned lane) {
-        std::memcpy(request.pointers[lane] + i * sizeof(T), &values[lane], sizeof(T));
-      });
+    for_each_lane(request.valid, [&](unsigned lane) {
+      std::memcpy(request.pointers[lane] + i * sizeof(T), &values[lane], sizeof(T));
+    });
   }
 }
 
@@ -150,7 +136,7 @@ Handler atomic_handler(const Decoder& d) {
 bool decode_atomic(Decoder& d) {
   const Handler handler = atomic_handler(d);
   if (handler == nullptr || vector_length(d.instruction()) != 1) return false;
-  decode_address(d);
+  d.prepend(address_op(d));
   const bool returns = d.instruction().opcode == Opcode::atom;
   const Ref b = d.source(d.operand(1 + returns), d.type());
   const Ref c = d.has("cas") ? d.source(d.operand(2 + returns), d.type()) : b;
@@ -164,11 +150,9 @@ Handler transfer_handler(const Decoder& d, const ptx::Access& access) {
     return loads ? logged<move_matrices<true, true>> : logged<move_matrices<false, true>>;
   if (access.matrix) return loads ? logged<move_matrices<true, false>> : logged<move_matrices<false, false>>;
   Handler handler = nullptr;
-  const unsigned bytes = size_of(d.type());
-  with_type<s8, s16, u8, u16, u32, u64>(
-      {d.type() == Type::s8, d.type() == Type::s16, bytes == 1, bytes == 2, bytes == 4, bytes == 8}, [&]<typename T>() {
-        handler = loads ? fastest<logged<load<T>>>() : fastest<logged<store<std::make_unsigned_t<T>>>>();
-      });
+  with_transferred(d.type(), [&]<typename T>() {
+    handler = loads ? fastest<logged<load<T>>>() : fastest<logged<store<std::make_unsigned_t<T>>>>();
+  });
   return handler;
 }
 
@@ -177,12 +161,17 @@ bool decode_transfer(Decoder& d) {
   const bool loads = access.kind == ptx::Access::Kind::load;
   const std::span registers = d.parts(loads ? 0 : 1);
   if (registers.size() != vector_length(d.instruction())) return false;
-  decode_address(d);
+  Op address = address_op(d);
   Op op{.run = transfer_handler(d, access), .value = registers.size()};
   const Type type = access.matrix ? Type::b32 : d.type();
   for (std::size_t i = 0; i < registers.size(); ++i)
     op.refs[i] = loads ? d.destination(registers[i], type) : d.source(registers[i], type);
-  d.append(std::move(op));
+  if (access.matrix || access.space == ptx::Space::local || access.space == ptx::Space::stack) {
+    d.prepend(std::move(address));
+    d.append(std::move(op));
+  } else {
+    quicken(d, {std::move(address), std::move(op)});
+  }
   return true;
 }
 
@@ -193,8 +182,7 @@ bool decode_parameter_load(Decoder& d) {
   for (std::size_t i = 0; i < registers.size(); ++i) {
     const Ref parameter =
         d.constant({Constant::Kind::parameter, is_wide, d.type(), d.operand(1).value + i * size_of(d.type())});
-    d.append({.run = is_wide ? fastest<Lanewise<identity<u64>>::run>() : fastest<Lanewise<identity<u32>>::run>(),
-              .refs = {d.destination(registers[i], d.type()), parameter}});
+    d.copy(registers[i], parameter, d.type());
   }
   return true;
 }

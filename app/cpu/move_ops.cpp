@@ -68,13 +68,11 @@ Ref place_of(Decoder& d, Special special) {
 }
 
 void decode_special(Decoder& d, Special special) {
-  const Ref destination = d.destination(d.operand(0), d.type());
-  if (special == Special::clock || special == Special::clock64 || special == Special::globaltimer)
-    d.append({.run = special == Special::clock ? read_clock<u32> : read_clock<u64>,
-              .refs = {destination},
-              .value = special == Special::globaltimer ? 1 : cycles_per_nanosecond});
-  else
-    d.append({.run = fastest<Lanewise<identity<u32>>::run>(), .refs = {destination, place_of(d, special)}});
+  if (special != Special::clock && special != Special::clock64 && special != Special::globaltimer)
+    return d.copy(d.operand(0), place_of(d, special), d.type());
+  d.append({.run = special == Special::clock ? read_clock<u32> : read_clock<u64>,
+            .refs = {d.destination(d.operand(0), d.type())},
+            .value = special == Special::globaltimer ? 1 : cycles_per_nanosecond});
 }
 
 void decode_pack(Decoder& d) {
@@ -105,7 +103,7 @@ bool decode_mov(Decoder& d) {
   Operand source = d.parts(1)[0];
   source.value = source.bits_as(d.type());
   return with_bits(d.type(), [&]<typename T>() {
-    if (results.size() == 1) return d.emit<identity<Stored<T>>>({results[0], source});
+    if (results.size() == 1) return d.copy(results[0], d.source(source, ptx_type<T>()), ptx_type<T>());
     for (std::size_t i = 0; i < results.size(); ++i)
       d.emit<extract_part<Stored<T>>>({results[i], source, Operand::immediate(i * 8 * sizeof(T) / results.size())});
   });

@@ -43,8 +43,6 @@ struct Request {
   /// All can be read, and a faulted lane reads zeros. Only the valid ones may be written.
   alignas(64) Lanes<std::byte*> pointers;
   u32 valid = 0;
-  /// All 32 lanes are valid, and each starts where the one before ends.
-  bool is_dense = false;
   /// The entry of the log that still lacks its values.
   rules::AccessEvent* logged = nullptr;
   u32 logged_bytes = 0;
@@ -79,12 +77,18 @@ struct Op {
   /// An address's offset, or whatever else the handler needs.
   u64 value = 0;
   rules::Site site{};
+  /// The base of a generic address.
+  bool has_wide_base = false;
+  /// For quick_ops.cpp: Pattern::kind, the LoadGroup or its number in the block, and the ops to fall back on.
+  u32 pattern_kind = 0;
+  u32 group = 0;
+  std::vector<Op> careful;
   Handler inner = nullptr;
   /// Matrix fragments.
   std::vector<Ref> list;
 };
 
-bool has_avx2();
+extern const bool has_avx2;
 
 template <auto Body, typename... Arguments>
 [[gnu::target("avx2,fma,bmi,bmi2,f16c,lzcnt,popcnt"), gnu::flatten]] auto with_avx2(Arguments... arguments) {
@@ -94,7 +98,12 @@ template <auto Body, typename... Arguments>
 /// `Body`, compiled for the widest vectors that this processor has.
 template <auto Body>
 Handler fastest() {
-  return has_avx2() ? with_avx2<Body, Context&, const Op&> : Body;
+  return has_avx2 ? with_avx2<Body, Context&, const Op&> : Body;
+}
+
+template <auto Body, typename... Arguments>
+auto run_fastest(Arguments... arguments) {
+  return has_avx2 ? with_avx2<Body>(arguments...) : Body(arguments...);
 }
 
 inline constexpr Lanes<u32> lane_bits = [] {
@@ -127,6 +136,13 @@ Stored<T> to_stored(T value) {
     return std::bit_cast<u64>(value);
   else
     return __builtin_isnan(static_cast<float>(value)) ? static_cast<Bits<T>>(~0U) >> 1 : std::bit_cast<Bits<T>>(value);
+}
+
+template <typename T>
+T read(const std::byte* pointer) {
+  T value;
+  std::memcpy(&value, pointer, sizeof value);
+  return value;
 }
 
 /// Writes the lanes in `mask`.

@@ -1,15 +1,19 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "analysis/recording.hpp"
 #include "analysis/rules/races.hpp"
 #include "cpu/decoded_kernel.hpp"
+#include "cpu/pattern.hpp"
 #include "ptx/address_space.hpp"
 
 /// What a running launch consists of, from the whole run down to one warp.
@@ -35,7 +39,8 @@ struct Run {
   std::span<const std::span<std::byte>> regions;
   std::vector<SharedRange> shared_ranges;
   Storage constants;
-  std::vector<ThreadIndex> thread_indices;
+  /// Bank::thread_index, for each warp of a block in turn.
+  Storage thread_values;
 
   /// The buffer on show; region 0 where there is none.
   u32 shown_region = 0;
@@ -102,29 +107,27 @@ struct Block {
   std::array<u32, 16> arrivals{};
 };
 
-/// The shape of a request: its lanes' addresses relative to the first. Shapes recur all over a grid, so whatever
-/// follows from the shape alone is worked out once.
-struct alignas(64) Pattern {
-  Lanes<s32> deltas{};
-  u32 mask = 0;
-  u32 kind = 0;
+/// A LoadGroup of the basic block that is running.
+struct OpenGroup {
+  Spread spread;
+  /// The first lane's place at offset `lowest`. Null where the loads must be checked one by one.
+  const std::byte* base = nullptr;
   s32 lowest = 0;
-  s32 highest = 0;
-  bool is_aligned = false;
-  bool is_dense = false;
-  /// By where the first lane is in its sector; `actual` is 0 until known.
-  struct Cost {
-    u8 actual;
-    u8 ideal;
-  };
-  std::array<Cost, 32> costs{};
 };
 
 /// One thread of the engine.
 struct Worker {
-  explicit Worker(Run& shared_run)
-      : run(shared_run), counters(run.kernel.plan.slots), bytes_written(ptx::region_count) {}
+  Worker(Run& shared_run, Patterns& own_patterns)
+      : run(shared_run),
+        counters(run.kernel.plan.slots),
+        bytes_written(ptx::region_count),
+        patterns(own_patterns),
+        groups(run.kernel.plan.most_groups_in_block) {}
 
+  /// Starts the other workers once the run has proved long enough to be worth it.
+  void consider_recruiting() {
+    if (recruit && std::chrono::steady_clock::now() > recruit_at) std::exchange(recruit, nullptr)();
+  }
   void report(const Block& block, u32 thread, u32 instruction, rules::Fault fault);
   /// Adds an event to the selected block's log, and says whether there was room.
   bool log(const Warp& warp, u32 id, u32 mask, bool is_access);
@@ -133,7 +136,11 @@ struct Worker {
   std::vector<rules::Counter> counters;
   std::vector<rules::Fault> faults;
   std::vector<u64> bytes_written;
-  std::vector<Pattern> patterns{256};
+  Patterns& patterns;
+  std::vector<OpenGroup> groups;
+  /// Set in the first worker only.
+  std::function<void()> recruit;
+  std::chrono::steady_clock::time_point recruit_at;
   bool yielded = false;
   /// This thread's processor time when its current block was first seen to be slow.
   std::optional<double> busy_since_s;

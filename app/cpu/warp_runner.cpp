@@ -64,11 +64,21 @@ bool exchange_at_once(Context& context, const DecodedExchange& exchange, u32 mas
   const u32 absent = context.warp->alive & ~mask;
   if (absent != 0 && (mask & HostWarp::ballot([&](unsigned lane) { return (members[lane] & absent) != 0; })) != 0)
     return false;
-  Lanes<rules::Exchanged> results;
-  if (exchange.kind != rules::Collective::sync)
-    results = rules::exchange(HostWarp(), exchange.kind, mask, members, *context.at<Lanes<u64>>(exchange.value),
-                              *context.at<Lanes<u32>>(exchange.operand), *context.at<Lanes<u32>>(exchange.clamp));
-  deliver(context, exchange, mask, results);
+  const auto exchange_as = [&](rules::Collective kind) {
+    deliver(context, exchange, mask,
+            rules::exchange(HostWarp(), kind, mask, members, *context.at<Lanes<u64>>(exchange.value),
+                            *context.at<Lanes<u32>>(exchange.operand), *context.at<Lanes<u32>>(exchange.clamp)));
+  };
+  // With its kind known to the compiler, a shuffle becomes vector code.
+  switch (exchange.kind) {
+    using enum rules::Collective;
+    case sync: deliver(context, exchange, mask, {}); break;
+    case shuffle_up: exchange_as(shuffle_up); break;
+    case shuffle_down: exchange_as(shuffle_down); break;
+    case shuffle_butterfly: exchange_as(shuffle_butterfly); break;
+    case shuffle_index: exchange_as(shuffle_index); break;
+    default: exchange_as(exchange.kind);
+  }
   return true;
 }
 
@@ -120,6 +130,7 @@ void exit_lanes(Context& context, u32 mask) {
 /// time is used, so that a busy machine does not turn a slow kernel into an endless one.
 [[gnu::noinline]] bool has_time_left(Worker& worker) {
   worker.run.heartbeat.fetch_add(1, std::memory_order_relaxed);
+  worker.consider_recruiting();
   timespec now{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
   const double seconds = static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
@@ -225,7 +236,7 @@ void select_warp(Context& context, Warp& warp) {
   context.warp = &warp;
   context.banks = {context.block->registers.data() + std::size_t{warp.index} * run.kernel.register_bytes,
                    run.constants.data(), reinterpret_cast<std::byte*>(&context.block->index),
-                   reinterpret_cast<std::byte*>(&run.thread_indices[warp.index])};
+                   run.thread_values.data() + std::size_t{warp.index} * run.kernel.thread_bytes};
 }
 
 void run_warp(Context& context) {

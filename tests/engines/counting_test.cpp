@@ -3,6 +3,7 @@
 
 #include <fstream>
 #include <numeric>
+#include <random>
 #include <sstream>
 
 #include "analysis/request_cost.hpp"
@@ -154,6 +155,45 @@ TEST_P(Counting, QuestionsAboutBanks) {
   EXPECT_EQ(
       wavefronts_each(run(questions, {"doubles", "1", "32,32", {{"pitch", "33"}}}), &Counts::shared_store_requests),
       2U);
+}
+
+TEST_P(Counting, LoadsFromOneBaseAreEachCheckedAndCounted) {
+  // Lane l reads words stride * l + 0, 1 and 40. The selected block is checked load by load, the others all at once.
+  constexpr std::string_view source = R"(__global__ void k(int* out, int stride, int filled, int lanes) {
+    __shared__ int s[200];
+    _Pragma("unroll 1") for (int i = threadIdx.x; i < filled; i += 32) s[i] = i;
+    __syncthreads();
+    volatile int* mine = s + stride * threadIdx.x;
+    if (threadIdx.x < lanes) {
+      const int a = mine[0], b = mine[1];
+      const int c = mine[40];
+      out[blockIdx.x * 32 + threadIdx.x] = a + 1000 * b + 1000000 * c;
+    }
+  })";
+  std::mt19937 random(5);
+  for (int round = 0; round < 60; ++round) {
+    const int stride = static_cast<int>(random() % 9);
+    const int filled = round % 3 == 0 ? 200 : static_cast<int>(100 + random() % 100);
+    const int lanes = round % 2 == 0 ? 32 : static_cast<int>(1 + random() % 32);
+    SCOPED_TRACE(fmt::format("stride {}, filled {}, lanes {}", stride, filled, lanes));
+    const Result result = run(source, {.grid = "3",
+                                       .block = "32",
+                                       .arguments = {{"out", "i32[96]"},
+                                                     {"stride", std::to_string(stride)},
+                                                     {"filled", std::to_string(filled)},
+                                                     {"lanes", std::to_string(lanes)}},
+                                       .run = {.selected_block = 2}});
+    const int per_row = stride == 0 ? 32 : 32 / std::gcd(stride, 32);
+    EXPECT_EQ(result.totals().shared_wavefronts, 3 * ((filled + 31) / 32 + 3 * ((lanes + per_row - 1) / per_row)));
+    const int last = stride * (lanes - 1) + 40;
+    EXPECT_EQ(result.findings().empty(), last < filled);
+    EXPECT_EQ(std::ranges::count(result.findings(), "out-of-bounds:8"), last >= 200);
+    for (const Finding& finding : result.profile.findings)
+      EXPECT_TRUE(finding.severity == Severity::advice || finding.block == 0);
+    const std::vector<int> out = result.read<int>("out");
+    for (int i = 0; i < 96 && last < filled; ++i)
+      ASSERT_EQ(out[i], i % 32 < lanes ? stride * (i % 32) * 1001001 + 1000 + 40000000 : 0);
+  }
 }
 
 TEST_P(Counting, QuestionsAboutBranchesAndSectors) {

@@ -18,7 +18,9 @@ TEST(Probes, AssembleForOldAndNewGpus) {
     const ProbePlan plan(*result.program);
     EXPECT_FALSE(assemble(gpu::instrument(*result.program, plan, 90), 90, 64, {}).empty()) << kernel;
   }
-  const Result result = analyze_file("kernels/reduction.cu", {"reduce_modulo", "1", "32", {}, 128});
+  const Result launching = analyze_file("kernels/programs.cu", {"count_down", "1", "32", {{"n", "1"}}});
+  EXPECT_FALSE(assemble(gpu::instrument(*launching.program, ProbePlan(*launching.program), 90), 90, 64, {}).empty());
+  const Result result = analyze_file("kernels/shared_memory.cu", {"matmul_tiled", "1", "16,16", {{"n", "16"}}});
   for (const std::uint32_t architecture : {75, 120})
     EXPECT_FALSE(
         assemble(gpu::instrument(*result.program, ProbePlan(*result.program), architecture), architecture, 64, {})
@@ -99,6 +101,20 @@ TEST_F(OnGpu, UnprobedKernelsGiveTheEnginesResults) {
     for (std::uint32_t i = 0; i < result.launch.buffers.size(); ++i)
       EXPECT_TRUE(kernel.read(i, nullptr) == result.buffers.at(result.launch.buffers[i].name)) << recorded.text;
   }
+}
+
+TEST_F(OnGpu, TheCpuEngineTakesOverWhatTheGpuEngineCannotRun) {
+  const gpu::Gpu& gpu = gpu::survey().gpus[0];
+  const std::uint32_t blocks = gpu.limits.sm_count * gpu.limits.max_blocks_per_sm + 1;
+  const std::string array = fmt::format("i32[{}]", blocks);
+  const Case too_many{"grid_sync", std::to_string(blocks), "1", {{"scratch", array}, {"out", array}}};
+  EXPECT_THROW(analyze_file("kernels/language.cu", too_many, EngineChoice::gpu), InputError);
+  const Result result = analyze_file("kernels/language.cu", too_many, EngineChoice::automatic);
+  EXPECT_FALSE(result.ran_on_gpu);
+  EXPECT_THAT(result.profile.notes, ::testing::Contains(::testing::HasSubstr("the GPU engine could not")));
+  EXPECT_TRUE(result.buffers == analyze_file("kernels/language.cu", too_many).buffers);
+  EXPECT_TRUE(result.findings().empty());
+  EXPECT_TRUE(analyze_file("kernels/language.cu", {"grid_sync", "2", "32"}, EngineChoice::automatic).ran_on_gpu);
 }
 
 TEST_F(OnGpu, AChildTimesAKernelAndOutlivesItsFault) {

@@ -29,13 +29,17 @@ class RandomKernel {
   unsigned below(unsigned limit) { return random_() % limit; }
 
   std::string value() {
-    switch (below(7)) {
+    switch (below(8)) {
       case 0: return fmt::format("in[(a * {} + b) % 4096]", below(40));
       case 1: return fmt::format("s[(t * {} + b % 3) % 512]", below(34));
       case 2: return "own[b % 4]";
       case 3: return "__popc(__activemask())";
       case 4: return fmt::format("(a >> {} ^ b)", below(8));
       case 5: return "unsigned(float(a % 999) * 0.37f + float(b % 77))";
+      case 6: {
+        const unsigned stride = below(4);
+        return fmt::format("(s[t * {0}] + s[t * {0} + {1}] * s[t * {0} + 100])", stride, below(40));
+      }
       default: return fmt::format("t / {}", 1 + below(40));
     }
   }

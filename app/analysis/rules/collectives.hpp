@@ -53,7 +53,7 @@ WARPSCOPE_RULE auto exchange(Warp warp, Collective kind, std::uint32_t present, 
   using enum Collective;
   const auto peers = warp.each([&](unsigned lane) { return members[lane] & present; });
   const auto word =
-      warp.each([&](unsigned lane) { return has_lane(present, lane) ? static_cast<std::uint32_t>(value[lane]) : 0; });
+      warp.each([&](unsigned lane) { return static_cast<std::uint32_t>(value[lane]) & -(present >> lane & 1); });
 
   if (kind <= shuffle_index) {
     const auto source = warp.each(

@@ -26,6 +26,16 @@ struct HostWarp {
   static std::uint32_t max(auto f) { return std::ranges::max(each(f)); }
   static std::uint32_t min(auto f) { return std::ranges::min(each(f)); }
 
+  /// For words, comparing all pairs in vectors is quicker than hashing.
+  static std::array<std::uint32_t, 32> match(const std::array<std::uint32_t, 32>& values) {
+    std::array<std::uint32_t, 32> same{};
+#pragma GCC unroll 1
+    for (unsigned other = 0; other < 32; ++other)
+      for (unsigned lane = 0; lane < 32; ++lane)
+        same[lane] |= 1U << other & -std::uint32_t{values[lane] == values[other]};
+    return same;
+  }
+
   template <typename T>
   static std::array<std::uint32_t, 32> match(const std::array<T, 32>& values) {
     std::array<std::uint32_t, 128> lanes_in_slot{};

@@ -36,6 +36,7 @@ struct Stamp {
   alignas(8) std::uint32_t who;
   std::uint32_t clock;
 
+  static constexpr std::uint32_t digest(std::uint32_t value) { return (value * 0x9e3779b1U >> 11) & value_mask; }
   constexpr std::uint32_t thread() const { return who & thread_mask; }
   constexpr std::uint32_t slot() const { return who >> (32 - slot_bits); }
 };
@@ -46,8 +47,7 @@ struct alignas(16) Shadow {
 };
 
 constexpr Stamp make_stamp(Site site, std::uint32_t thread, std::uint32_t clock, std::uint32_t value) {
-  const std::uint32_t digest = (value * 0x9e3779b1U >> 11) & Stamp::value_mask;
-  return {thread | (site.is_strong ? Stamp::strong : 0) | digest |
+  return {thread | (site.is_strong ? Stamp::strong : 0) | Stamp::digest(value) |
               static_cast<std::uint32_t>(site.slot) << (32 - Stamp::slot_bits),
           clock};
 }
@@ -65,6 +65,11 @@ constexpr bool in_other_lanes(Stamp earlier, Stamp now) {
 constexpr bool may_race(Stamp earlier, Stamp now) {
   return Clock::epoch(earlier.clock) == Clock::epoch(now.clock) && !Clock::has_stopped(now.clock) &&
          (earlier.who & now.who & Stamp::strong) == 0 && (in_other_warps(earlier, now) || in_other_lanes(earlier, now));
+}
+
+/// It stands for the thread of `now` and no other. The two then cannot race, and `merged` gives `now`.
+constexpr bool is_by_alone(Stamp earlier, Stamp now) {
+  return ((earlier.who ^ now.who) & (Stamp::thread_mask | Stamp::other_lanes | Stamp::other_warps)) == 0;
 }
 
 /// Plain stores of the same value leave the same memory in either order.

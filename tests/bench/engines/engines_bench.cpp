@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "analysis/launch_tree.hpp"
 #include "compile/assemble.hpp"
 #include "gpu/cuda_call.hpp"
 #include "gpu/native_kernel.hpp"
@@ -59,6 +60,13 @@ std::vector<Benchmark> benchmarks(bool is_for_gpu) {
   all.push_back({"binary_search, 262144 threads",
                  "varied.cu",
                  {"binary_search", "1024", "256", {{"n", "1048576"}, {"in", integers}, {"out", integers}}}});
+  if (is_for_gpu) return all;
+  all.push_back({"series, one thread", "programs.cu", {"series", "1", "1", {{"n", "300000"}, {"out", "f64[1]"}}}});
+  all.push_back(
+      {"tangents, 65536 threads", "programs.cu", {"tangents", "256", "256", {{"n", "20"}, {"out", "f64[65536]"}}}});
+  all.push_back({"count_down, 5000 tiny launches",
+                 "programs.cu",
+                 {"count_down", "4", "64", {{"n", "5000"}, {"out", "f64[256]"}}}});
   return all;
 }
 
@@ -113,7 +121,7 @@ void time_engine(const Benchmark& benchmark, EngineChoice engine) {
   std::uint64_t instructions = 0;
   const double time = median_of(5, [&] {
     const Result result = analyze_file("kernels/" + benchmark.file, benchmark.launch, engine);
-    instructions = result.totals().instructions;
+    instructions = (result.profile.tree ? result.profile.tree->totals : result.totals()).instructions;
     return result.profile.analysis_ms;
   });
   fmt::print("{:<36} {:9.2f} ms  {:8.0f} million warp instructions a second\n", benchmark.name, time,
@@ -127,7 +135,7 @@ int main(int argc, char** argv) {
   using namespace warpscope::testing;
   using warpscope::EngineChoice;
   const std::string mode = argc > 1 ? argv[1] : "cpu";
-  if (mode == "cpu") time_baseline();
+  if (mode == "cpu" && argc < 3) time_baseline();
   for (const Benchmark& benchmark : benchmarks(mode != "cpu")) {
     if (argc > 2 && benchmark.name.find(argv[2]) == std::string::npos) continue;
     mode == "native" ? time_natively(benchmark)
