@@ -13,7 +13,15 @@
 
 namespace warpscope::channel {
 
-enum class HostMistake : std::uint8_t { unchecked_error, bad_copy, host_pointer, device_pointer, early_read, leak, lost_output };
+enum class HostMistake : std::uint8_t {
+  unchecked_error,
+  bad_copy,
+  host_pointer,
+  device_pointer,
+  early_read,
+  leak,
+  lost_output
+};
 
 /// For unchecked_error it is only a suspicion: the source says whether `call`'s result is used.
 struct HostFinding {
@@ -55,7 +63,8 @@ struct PlanStream : timeline::Stream {
 };
 struct PlanStep : timeline::Step {
   static auto members(auto& self) {
-    return std::tie(self.action, self.thread, self.stream, self.event, self.work, self.name, self.duration_ns, self.call, self.in_graph);
+    return std::tie(self.action, self.thread, self.stream, self.event, self.work, self.name, self.duration_ns,
+                    self.call, self.in_graph);
   }
 };
 struct KernelTime {

@@ -52,8 +52,9 @@ void handle(int number, siginfo_t* signal, void* context) {
   constexpr unsigned write_bit = 2;
   const int saved = errno;
   const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  const bool is_mended = signal->si_code > 0 && mend_fault({reinterpret_cast<std::uint64_t>(signal->si_addr),
-                                      (registers[REG_ERR] & write_bit) != 0, stack_at(registers[REG_RIP])});
+  const bool is_mended =
+      signal->si_code > 0 && mend_fault({reinterpret_cast<std::uint64_t>(signal->si_addr),
+                                         (registers[REG_ERR] & write_bit) != 0, stack_at(registers[REG_RIP])});
   errno = saved;
   if (is_mended) return;
   if ((previous.sa_flags & SA_SIGINFO) != 0) return previous.sa_sigaction(number, signal, context);

@@ -164,7 +164,7 @@ std::map<std::uint64_t, std::vector<HostFrame>> Executable::frames_at(const std:
   std::map<std::uint64_t, std::vector<HostFrame>> frames;
   if (offsets.empty()) return frames;
   const std::string tool(trim(run_tool({"g++", "-print-prog-name=addr2line"}, folder_.path(), {}).output));
-  std::vector<std::string> command{tool, "--addresses",  "--inlines", "--exe=program"};
+  std::vector<std::string> command{tool, "--addresses", "--inlines", "--exe=program"};
   for (const std::uint64_t offset : offsets) command.push_back(fmt::format("{:#x}", offset));
   const std::string output = run_tool(std::move(command), folder_.path(), {}).output;
 
@@ -174,7 +174,8 @@ std::map<std::uint64_t, std::vector<HostFrame>> Executable::frames_at(const std:
     if (line.starts_with("0x"))
       offset = parse_integer(line).value_or(0);
     else
-      frames[offset].push_back({line.find(".stub.c:") != npos, unit_.file_for(line), static_cast<std::uint32_t>(parse_integer(between(line, ":", " ")).value_or(0))});
+      frames[offset].push_back({line.find(".stub.c:") != npos, unit_.file_for(line),
+                                static_cast<std::uint32_t>(parse_integer(between(line, ":", " ")).value_or(0))});
   }
   return frames;
 }

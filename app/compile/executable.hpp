@@ -23,7 +23,7 @@ struct KernelResources {
 /// One frame of a host call stack.
 struct HostFrame {
   /// It is in the code that nvcc writes to launch a kernel.
- bool is_stub = false;
+  bool is_stub = false;
   /// Indexes Unit::files; nothing for code that is not the user's.
   std::optional<std::size_t> file;
   std::uint32_t line = 0;

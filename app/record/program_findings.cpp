@@ -64,9 +64,11 @@ std::vector<ProgramFinding> leaks_in(const Journals& journals, const Lines& line
   std::vector<ProgramFinding> findings;
   findings.reserve(by_line.size());
   for (const auto& [place, leak] : by_line)
-    findings.push_back({dashed_name(HostMistake::leak), Severity::advice, unit.files[place.first].source.path, place.second,
+    findings.push_back({dashed_name(HostMistake::leak), Severity::advice, unit.files[place.first].source.path,
+                        place.second,
                         fmt::format("The {} bytes{} made here are never freed with {}.", leak.bytes,
-                                    leak.count > 1 ? fmt::format(" in {} allocations", leak.count) : "", leak.is_pinned ? "cudaFreeHost" : "cudaFree")});
+                                    leak.count > 1 ? fmt::format(" in {} allocations", leak.count) : "",
+                                    leak.is_pinned ? "cudaFreeHost" : "cudaFree")});
   return findings;
 }
 
@@ -94,16 +96,18 @@ std::vector<ProgramFinding> findings_in(const Journals& journals, const Executab
   const Lines lines(journals, executable);
   std::vector<ProgramFinding> findings = ended_well ? leaks_in(journals, lines, unit) : std::vector<ProgramFinding>();
   std::set<std::tuple<std::string, std::optional<std::size_t>, std::uint32_t>> seen;
-  const auto add = [&](const std::string& kind, bool is_error, std::optional<std::size_t> file, std::uint32_t line, const std::string& message) {
+  const auto add = [&](const std::string& kind, bool is_error, std::optional<std::size_t> file, std::uint32_t line,
+                       const std::string& message) {
     if (seen.emplace(kind, file, line).second)
-      findings.push_back({timeline::valid_utf8(kind), is_error ? Severity::error : Severity::advice, file ? unit.files[*file].source.path : "",
-                          file ? line : 0, timeline::valid_utf8(message)});
+      findings.push_back({timeline::valid_utf8(kind), is_error ? Severity::error : Severity::advice,
+                          file ? unit.files[*file].source.path : "", file ? line : 0, timeline::valid_utf8(message)});
   };
 
   for (const auto& journal : journals) {
     for (const auto& [kind, is_error, source, kernel, message] : entries_of<channel::KernelFinding>(journal)) {
       const auto file = files_by_number.find(source.file);
-      add(kind, is_error, file != files_by_number.end() ? std::optional(file->second) : std::nullopt, source.line, message);
+      add(kind, is_error, file != files_by_number.end() ? std::optional(file->second) : std::nullopt, source.line,
+          message);
     }
     std::set<std::uint32_t> taken;
     for (const channel::ErrorTaken& error : entries_of<channel::ErrorTaken>(journal)) taken.insert(error.number);
@@ -111,9 +115,11 @@ std::vector<ProgramFinding> findings_in(const Journals& journals, const Executab
       const HostFrame* found = lines.at(stack);
       const HostFrame frame = found != nullptr ? *found : HostFrame();
       const auto is_unchecked = [&] {
-        return !taken.contains(number) && frame.file && (call == "__cudaLaunchKernel" || drops_result(unit.files[*frame.file].code, frame.line, call));
+        return !taken.contains(number) && frame.file &&
+               (call == "__cudaLaunchKernel" || drops_result(unit.files[*frame.file].code, frame.line, call));
       };
-      if (kind != HostMistake::unchecked_error || is_unchecked()) add(dashed_name(kind), true, frame.file, frame.line, message);
+      if (kind != HostMistake::unchecked_error || is_unchecked())
+        add(dashed_name(kind), true, frame.file, frame.line, message);
     }
   }
   std::ranges::stable_sort(findings, {}, [](const ProgramFinding& finding) {

@@ -5,7 +5,9 @@ using namespace warpscope::runtime;
 std::size_t warpscope::runtime::texel_bytes(const cudaChannelFormatDesc& format) {
   const auto& [x, y, z, w, kind] = format;
   const bool is_even = (y == 0 && z == 0 && w == 0) || (y == x && z == w && (z == 0 || z == x));
-  require(is_even && kind <= cudaChannelFormatKindFloat && (x == 16 || x == 32 || (x == 8 && kind != cudaChannelFormatKindFloat)), cudaErrorInvalidChannelDescriptor);
+  require(is_even && kind <= cudaChannelFormatKindFloat &&
+              (x == 16 || x == 32 || (x == 8 && kind != cudaChannelFormatKindFloat)),
+          cudaErrorInvalidChannelDescriptor);
   return (x + y + z + w) / 8;
 }
 
@@ -19,7 +21,8 @@ void allocate(Call& call, cudaArray_t* handle, const cudaChannelFormatDesc* form
   const bool is_layered = (flags & cudaArrayLayered) != 0;
   require(handle != nullptr && width != 0 && (is_layered ? depth != 0 : depth == 0 || height != 0));
   require((flags & cudaArrayCubemap) == 0 || (width == height && (is_layered ? depth % 6 == 0 : depth == 6)));
-  require(depth == 0 ? width <= 131072 && height <= 65536 : std::max({width, height, depth}) <= (is_layered ? 32768 : 16384));
+  require(depth == 0 ? width <= 131072 && height <= 65536
+                     : std::max({width, height, depth}) <= (is_layered ? 32768 : 16384));
   call.refuse_during_capture();
   const std::size_t bytes = texel * width * std::max<std::size_t>(height, 1) * std::max<std::size_t>(depth, 1);
   const std::shared_ptr<void> reservation = call.runtime.memory.reserve(call.thread.device, bytes);
@@ -40,7 +43,8 @@ Side in_memory(const void* first, size_t pitch = 0) { return {.memory = first, .
 void copy_rows(Call& call, Side to, Side from, size_t width, size_t height, cudaMemcpyKind kind, InStream stream = {}) {
   const size_t texel = texel_bytes(call.runtime.arrays[to.array != nullptr ? to.array : from.array]->format);
   require(width % texel == 0 && to.x % texel == 0 && from.x % texel == 0);
-  cudaMemcpy3DParms copy = rows_copy(const_cast<void*>(to.memory), to.pitch, from.memory, from.pitch, width / texel, height, kind);
+  cudaMemcpy3DParms copy =
+      rows_copy(const_cast<void*>(to.memory), to.pitch, from.memory, from.pitch, width / texel, height, kind);
   copy.dstArray = const_cast<cudaArray_t>(to.array);
   copy.dstPos = {to.x / texel, to.y, 0};
   copy.srcArray = const_cast<cudaArray_t>(from.array);
@@ -78,17 +82,27 @@ void copy_run(Call& call, Side to, Side from, size_t bytes, cudaMemcpyKind kind,
 
 }  // namespace
 
-cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind) { return {x, y, z, w, kind}; }
+cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind) {
+  return {x, y, z, w, kind};
+}
 
-cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* format, size_t width, size_t height, unsigned flags) {
+cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* format, size_t width, size_t height,
+                            unsigned flags) {
   return api([&](Call& call) { allocate(call, array, format, {width, height, 0}, flags); });
 }
-cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent, unsigned flags) {
+cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent,
+                              unsigned flags) {
   return api([&](Call& call) { allocate(call, array, format, extent, flags); });
 }
-cudaError_t cudaFreeArray(cudaArray_t array) { return api([&](Call& call) { if (array != nullptr) call.runtime.arrays.remove(array); }); }
+cudaError_t cudaFreeArray(cudaArray_t array) {
+  return api([&](Call& call) {
+    if (array != nullptr) call.runtime.arrays.remove(array);
+  });
+}
 
-cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* format, cudaArray_const_t array) { return api([&](Call& call) { at(format) = call.runtime.arrays[array]->format; }); }
+cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* format, cudaArray_const_t array) {
+  return api([&](Call& call) { at(format) = call.runtime.arrays[array]->format; });
+}
 
 cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags, cudaArray_t handle) {
   return api([&](Call& call) {
@@ -99,34 +113,43 @@ cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, 
   });
 }
 
-cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width, size_t height, cudaMemcpyKind kind) {
+cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
+                                size_t height, cudaMemcpyKind kind) {
   return api([&](Call& call) { copy_rows(call, {to, x, y}, in_memory(from, pitch), width, height, kind); });
 }
-cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
+                                     size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
   return api([&](Call& call) { copy_rows(call, {to, x, y}, in_memory(from, pitch), width, height, kind, stream); });
 }
-cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width, size_t height, cudaMemcpyKind kind) {
+cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
+                                  size_t height, cudaMemcpyKind kind) {
   return api([&](Call& call) { copy_rows(call, in_memory(to, pitch), {from, x, y}, width, height, kind); });
 }
-cudaError_t cudaMemcpy2DFromArrayAsync(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpy2DFromArrayAsync(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
+                                       size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
   return api([&](Call& call) { copy_rows(call, in_memory(to, pitch), {from, x, y}, width, height, kind, stream); });
 }
-cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x, size_t from_y, size_t width, size_t height, cudaMemcpyKind kind) {
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x,
+                                     size_t from_y, size_t width, size_t height, cudaMemcpyKind kind) {
   return api([&](Call& call) { copy_rows(call, {to, to_x, to_y}, {from, from_x, from_y}, width, height, kind); });
 }
 
 cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes, cudaMemcpyKind kind) {
   return api([&](Call& call) { copy_run(call, {to, x, y}, in_memory(from), bytes, kind); });
 }
-cudaError_t cudaMemcpyToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes,
+                                   cudaMemcpyKind kind, cudaStream_t stream) {
   return api([&](Call& call) { copy_run(call, {to, x, y}, in_memory(from), bytes, kind, stream); });
 }
-cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes, cudaMemcpyKind kind) {
+cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                                cudaMemcpyKind kind) {
   return api([&](Call& call) { copy_run(call, in_memory(to), {from, x, y}, bytes, kind); });
 }
-cudaError_t cudaMemcpyFromArrayAsync(void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyFromArrayAsync(void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                                     cudaMemcpyKind kind, cudaStream_t stream) {
   return api([&](Call& call) { copy_run(call, in_memory(to), {from, x, y}, bytes, kind, stream); });
 }
-cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x, size_t from_y, size_t bytes, cudaMemcpyKind kind) {
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from, size_t from_x,
+                                   size_t from_y, size_t bytes, cudaMemcpyKind kind) {
   return api([&](Call& call) { copy_run(call, {to, to_x, to_y}, {from, from_x, from_y}, bytes, kind); });
 }

@@ -40,7 +40,8 @@ struct Addition {
 void add(Call& call, const Addition& where, Node node) {
   const std::shared_ptr<Graph>& graph = call.runtime.graphs[where.graph];
   require(where.handle != nullptr && (where.after != nullptr || where.count == 0));
-  for (cudaGraphNode_t earlier : std::span(where.after, where.count)) add_dependency(node, index_in(call, graph, earlier));
+  for (cudaGraphNode_t earlier : std::span(where.after, where.count))
+    add_dependency(node, index_in(call, graph, earlier));
   graph->nodes.push_back(std::move(node));
   *where.handle = handle_of(call, graph, graph->nodes.size() - 1);
 }
@@ -56,7 +57,8 @@ Graph copy_of(const Graph& graph) {
 }
 
 /// Gives as many as there is room for, or their number where `out` is null.
-void list_nodes(Call& call, const std::shared_ptr<Graph>& graph, const std::vector<std::uint32_t>& indices, cudaGraphNode_t* out, size_t* count) {
+void list_nodes(Call& call, const std::shared_ptr<Graph>& graph, const std::vector<std::uint32_t>& indices,
+                cudaGraphNode_t* out, size_t* count) {
   const size_t room = out != nullptr ? at(count) : 0;
   for (size_t i = 0; i < room; ++i) out[i] = i < indices.size() ? handle_of(call, graph, indices[i]) : nullptr;
   at(count) = out != nullptr ? std::min(room, indices.size()) : indices.size();
@@ -78,12 +80,15 @@ void launch(Call& call, ReadyGraph& ready, Stream& origin) {
   std::vector<bool> is_continued(nodes.size()), is_awaited(nodes.size());
   std::size_t branches = 0;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    const auto leader = std::ranges::find_if(nodes[i].after, [&](std::uint32_t earlier) { return !is_continued[earlier]; });
+    const auto leader =
+        std::ranges::find_if(nodes[i].after, [&](std::uint32_t earlier) { return !is_continued[earlier]; });
     if (leader != nodes[i].after.end()) is_continued[*leader] = true;
     branch_of[i] = leader != nodes[i].after.end() ? branch_of[*leader] : branches++ % (max_side_streams + 1);
-    for (const std::uint32_t earlier : nodes[i].after) is_awaited[earlier] = is_awaited[earlier] || branch_of[earlier] != branch_of[i];
+    for (const std::uint32_t earlier : nodes[i].after)
+      is_awaited[earlier] = is_awaited[earlier] || branch_of[earlier] != branch_of[i];
   }
-  while (ready.side_streams.size() + 1 < std::min(branches, max_side_streams + 1)) ready.side_streams.push_back(call.make_stream(StreamKind::non_blocking));
+  while (ready.side_streams.size() + 1 < std::min(branches, max_side_streams + 1))
+    ready.side_streams.push_back(call.make_stream(StreamKind::non_blocking));
 
   Event start = new_event();
   call.record(start, origin);
@@ -106,7 +111,9 @@ void launch(Call& call, ReadyGraph& ready, Stream& origin) {
 
 cudaStreamCaptureStatus status_of(const Stream& stream) {
   const auto capture = stream.end.capture.lock();
-  return !capture ? cudaStreamCaptureStatusNone : capture->is_invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
+  return !capture                  ? cudaStreamCaptureStatusNone
+         : capture->is_invalidated ? cudaStreamCaptureStatusInvalidated
+                                   : cudaStreamCaptureStatusActive;
 }
 
 /// Whether the stream that began the capture has come to wait for all of it.
@@ -126,7 +133,8 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mo
     Stream& stream = call.stream(handle);
     require(stream.kind != StreamKind::legacy_default, cudaErrorStreamCaptureUnsupported);
     require(stream.end.capture.expired(), cudaErrorIllegalState);
-    const auto capture = std::make_shared<Capture>(Capture{.mode = mode, .thread = &call.thread, .streams = {stream.shared_from_this()}});
+    const auto capture = std::make_shared<Capture>(
+        Capture{.mode = mode, .thread = &call.thread, .streams = {stream.shared_from_this()}});
     capture->handle = call.runtime.graphs.add(capture->graph);
     stream.end.capture = call.runtime.captures.emplace_back(capture);
   });
@@ -138,8 +146,11 @@ cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
     const auto capture = stream.end.capture.lock();
     require(capture != nullptr, cudaErrorIllegalState);
     require(capture->streams.front().get() == &stream, cudaErrorStreamCaptureUnmatched);
-    require(capture->thread == &call.thread || capture->mode == cudaStreamCaptureModeRelaxed, cudaErrorStreamCaptureWrongThread);
-    const cudaError_t result = capture->is_invalidated ? cudaErrorStreamCaptureInvalidated : is_joined(*capture) ? cudaSuccess : cudaErrorStreamCaptureUnjoined;
+    require(capture->thread == &call.thread || capture->mode == cudaStreamCaptureModeRelaxed,
+            cudaErrorStreamCaptureWrongThread);
+    const cudaError_t result = capture->is_invalidated ? cudaErrorStreamCaptureInvalidated
+                               : is_joined(*capture)   ? cudaSuccess
+                                                       : cudaErrorStreamCaptureUnjoined;
     for (const auto& member : capture->streams) member->end = {.tasks = member->end.tasks};
     std::erase(call.runtime.captures, capture);
     if (result != cudaSuccess) call.runtime.graphs.remove(capture->handle);
@@ -148,10 +159,13 @@ cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t* graph) {
   });
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) { return api([&](Call& call) { at(status) = status_of(call.stream(stream)); }); }
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  return api([&](Call& call) { at(status) = status_of(call.stream(stream)); });
+}
 
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatus* status, unsigned long long* id, cudaGraph_t* graph,
-                                     const cudaGraphNode_t** nodes, const cudaGraphEdgeData** edges, size_t* count) {
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatus* status, unsigned long long* id,
+                                     cudaGraph_t* graph, const cudaGraphNode_t** nodes, const cudaGraphEdgeData** edges,
+                                     size_t* count) {
   return api([&](Call& call) {
     const Stream& stream = call.stream(handle);
     if ((at(status) = status_of(stream)) != cudaStreamCaptureStatusActive) return;
@@ -166,7 +180,9 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatu
   });
 }
 
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) { return host_api([&](Call& call) { std::swap(at(mode), call.thread.capture_mode); }); }
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  return host_api([&](Call& call) { std::swap(at(mode), call.thread.capture_mode); });
+}
 
 cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
   return api([&](Call& call) {
@@ -176,7 +192,9 @@ cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
-  return api([&](Call& call) { at(clone) = call.runtime.graphs.add(std::make_shared<Graph>(copy_of(*call.runtime.graphs[graph]))); });
+  return api([&](Call& call) {
+    at(clone) = call.runtime.graphs.add(std::make_shared<Graph>(copy_of(*call.runtime.graphs[graph])));
+  });
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
@@ -187,50 +205,62 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   });
 }
 
-cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count) {
+cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                  size_t count) {
   return api([&](Call& call) { add(call, {node, graph, after, count}, {}); });
 }
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, const cudaKernelNodeParams* kernel) {
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                                   const cudaKernelNodeParams* kernel) {
   return api([&](Call& call) { add(call, {node, graph, after, count}, {kernel_for(call, kernel)}); });
 }
 
-cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, const cudaMemcpy3DParms* copy) {
+cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                                   const cudaMemcpy3DParms* copy) {
   return api([&](Call& call) {
     require(!is_empty(at(copy).extent));
     add(call, {node, graph, after, count}, {copy_for(call, *copy)});
   });
 }
 
-cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                     size_t count, void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
   const cudaMemcpy3DParms copy = rows_copy(to, bytes, from, bytes, bytes, 1, kind);
   return cudaGraphAddMemcpyNode(node, graph, after, count, &copy);
 }
 
-cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, const cudaMemsetParams* given) {
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                                   const cudaMemsetParams* given) {
   return api([&](Call& call) {
     const auto& [to, pitch, value, element_bytes, width, height] = at(given);
     require((element_bytes == 1 || element_bytes == 2 || element_bytes == 4) && width != 0 && height != 0);
-    add(call, {node, graph, after, count}, {fill_for(call, {to, pitch}, value, {width * element_bytes, height, 1}, element_bytes)});
+    add(call, {node, graph, after, count},
+        {fill_for(call, {to, pitch}, value, {width * element_bytes, height, 1}, element_bytes)});
   });
 }
 
-cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, const cudaHostNodeParams* given) {
+cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+                                 const cudaHostNodeParams* given) {
   return api([&](Call& call) {
     require(at(given).fn != nullptr);
     add(call, {node, graph, after, count}, {HostCall{[host = *given](cudaError_t) { host.fn(host.userData); }}});
   });
 }
 
-cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, cudaGraph_t child) {
-  return api([&](Call& call) { add(call, {node, graph, after, count}, {.child = std::make_shared<Graph>(copy_of(*call.runtime.graphs[child]))}); });
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                       size_t count, cudaGraph_t child) {
+  return api([&](Call& call) {
+    add(call, {node, graph, after, count}, {.child = std::make_shared<Graph>(copy_of(*call.runtime.graphs[child]))});
+  });
 }
 
-cudaError_t cudaGraphAddDependencies(cudaGraph_t handle, const cudaGraphNode_t* from, const cudaGraphNode_t* to, const cudaGraphEdgeData*, size_t count) {
+cudaError_t cudaGraphAddDependencies(cudaGraph_t handle, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+                                     const cudaGraphEdgeData*, size_t count) {
   return api([&](Call& call) {
     const std::shared_ptr<Graph>& graph = call.runtime.graphs[handle];
     require(count == 0 || (from != nullptr && to != nullptr));
-    for (size_t i = 0; i < count; ++i) add_dependency(graph->nodes[index_in(call, graph, to[i])], index_in(call, graph, from[i]));
+    for (size_t i = 0; i < count; ++i)
+      add_dependency(graph->nodes[index_in(call, graph, to[i])], index_in(call, graph, from[i]));
   });
 }
 
@@ -239,10 +269,13 @@ cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t*
 }
 
 cudaError_t cudaGraphGetRootNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-  return api([&](Call& call) { list_nodes_if(call, graph, nodes, count, [](const Node& node) { return node.after.empty(); }); });
+  return api([&](Call& call) {
+    list_nodes_if(call, graph, nodes, count, [](const Node& node) { return node.after.empty(); });
+  });
 }
 
-cudaError_t cudaGraphGetEdges(cudaGraph_t handle, cudaGraphNode_t* from, cudaGraphNode_t* to, cudaGraphEdgeData* data, size_t* count) {
+cudaError_t cudaGraphGetEdges(cudaGraph_t handle, cudaGraphNode_t* from, cudaGraphNode_t* to, cudaGraphEdgeData* data,
+                              size_t* count) {
   return api([&](Call& call) {
     const std::shared_ptr<Graph>& graph = call.runtime.graphs[handle];
     std::vector<std::uint32_t> sources, targets;
@@ -255,16 +288,22 @@ cudaError_t cudaGraphGetEdges(cudaGraph_t handle, cudaGraphNode_t* from, cudaGra
   });
 }
 
-cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) { return api([&](Call& call) { at(type) = node_of(call, node).type(); }); }
+cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
+  return api([&](Call& call) { at(type) = node_of(call, node).type(); });
+}
 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* out) {
   return api([&](Call& call) {
     auto& [program, shape, function] = at(std::get_if<KernelLaunch>(&node_of(call, node).work));
     std::vector<void*>& arguments = call.runtime.nodes[node]->arguments;
     arguments.clear();
-    for (const warpscope::ptx::Parameter& parameter : program->kernel.parameters) arguments.push_back(&shape.parameters[parameter.offset]);
-    at(out) = {const_cast<void*>(function), {shape.grid.x, shape.grid.y, shape.grid.z}, {shape.block.x, shape.block.y, shape.block.z},
-               shape.dynamic_shared_bytes, arguments.data()};
+    for (const warpscope::ptx::Parameter& parameter : program->kernel.parameters)
+      arguments.push_back(&shape.parameters[parameter.offset]);
+    at(out) = {const_cast<void*>(function),
+               {shape.grid.x, shape.grid.y, shape.grid.z},
+               {shape.block.x, shape.block.y, shape.block.z},
+               shape.dynamic_shared_bytes,
+               arguments.data()};
   });
 }
 
@@ -273,12 +312,20 @@ cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelN
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long) {
-  return api([&](Call& call) { at(ready) = call.runtime.ready_graphs.add(std::make_shared<ReadyGraph>(ReadyGraph{call.runtime.graphs[graph]->flattened()})); });
+  return api([&](Call& call) {
+    at(ready) = call.runtime.ready_graphs.add(
+        std::make_shared<ReadyGraph>(ReadyGraph{call.runtime.graphs[graph]->flattened()}));
+  });
 }
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long flags) { return cudaGraphInstantiate(ready, graph, flags); }
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready) { return api([&](Call& call) { call.runtime.ready_graphs.remove(ready); }); }
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long flags) {
+  return cudaGraphInstantiate(ready, graph, flags);
+}
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready) {
+  return api([&](Call& call) { call.runtime.ready_graphs.remove(ready); });
+}
 
-cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t ready, cudaGraphNode_t node, const cudaKernelNodeParams* kernel) {
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t ready, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams* kernel) {
   return api([&](Call& call) {
     std::vector<Node>& nodes = call.runtime.ready_graphs[ready]->flat.nodes;
     const auto found = std::ranges::find(nodes, node, &Node::handle);
@@ -291,14 +338,18 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t ready, cudaGraph_t graph, cudaGr
   return api([&](Call& call) {
     std::vector<Node>& nodes = call.runtime.ready_graphs[ready]->flat.nodes;
     const std::vector<Node> given = call.runtime.graphs[graph]->flattened().nodes;
-    at(info) = {!std::ranges::equal(nodes, given, {}, &Node::after, &Node::after) ? cudaGraphExecUpdateErrorTopologyChanged
-                : !std::ranges::equal(nodes, given, {}, &Node::type, &Node::type) ? cudaGraphExecUpdateErrorNodeTypeChanged : cudaGraphExecUpdateSuccess};
+    at(info) = {
+        !std::ranges::equal(nodes, given, {}, &Node::after, &Node::after) ? cudaGraphExecUpdateErrorTopologyChanged
+        : !std::ranges::equal(nodes, given, {}, &Node::type, &Node::type) ? cudaGraphExecUpdateErrorNodeTypeChanged
+                                                                          : cudaGraphExecUpdateSuccess};
     require(info->result == cudaGraphExecUpdateSuccess, cudaErrorGraphExecUpdateFailure);
     for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i].work = given[i].work;
   });
 }
 
-cudaError_t cudaGraphUpload(cudaGraphExec_t ready, cudaStream_t stream) { return api([&](Call& call) { call.runtime.ready_graphs[ready], call.stream(stream); }); }
+cudaError_t cudaGraphUpload(cudaGraphExec_t ready, cudaStream_t stream) {
+  return api([&](Call& call) { call.runtime.ready_graphs[ready], call.stream(stream); });
+}
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t stream) {
   return api([&](Call& call) {

@@ -14,7 +14,9 @@ namespace {
 /// A kernel, with its settings.
 struct Chosen {
   Chosen(Call& call, const void* host_function)
-      : limits(call.runtime.profile.limits), function(call.runtime.code.function(host_function)), program(call.runtime.code.program(function.symbol)) {}
+      : limits(call.runtime.profile.limits),
+        function(call.runtime.code.function(host_function)),
+        program(call.runtime.code.program(function.symbol)) {}
 
   std::uint32_t max_dynamic_shared_bytes() const {
     return function.max_dynamic_shared_bytes.value_or(default_shared_limit_bytes - program->kernel.static_shared_bytes);
@@ -42,13 +44,16 @@ std::vector<Configuration>& configurations() {
   return stack;
 }
 
-void launch(Call& call, const void* function, const Configuration& shape, void** arguments, bool is_cooperative = false) {
+void launch(Call& call, const void* function, const Configuration& shape, void** arguments,
+            bool is_cooperative = false) {
   Stream& stream = call.stream(shape.stream);
   require(stream.device == call.thread.device, cudaErrorInvalidResourceHandle);
   KernelLaunch kernel = launch_for(call, function, shape.grid, shape.block, arguments, shape.shared_bytes);
   if (is_cooperative) {
     const Chosen chosen(call, function);
-    const std::uint64_t room = std::uint64_t{chosen.occupancy_with(kernel.launch.block.count(), shape.shared_bytes).blocks_per_sm} * chosen.limits.sm_count;
+    const std::uint64_t room =
+        std::uint64_t{chosen.occupancy_with(kernel.launch.block.count(), shape.shared_bytes).blocks_per_sm} *
+        chosen.limits.sm_count;
     require(kernel.launch.grid.count() <= room, cudaErrorCooperativeLaunchTooLarge);
   }
   call.issue(stream, std::move(kernel));
@@ -56,21 +61,27 @@ void launch(Call& call, const void* function, const Configuration& shape, void**
 
 }  // namespace
 
-KernelLaunch runtime::launch_for(Call& call, const void* function, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes) {
+KernelLaunch runtime::launch_for(Call& call, const void* function, dim3 grid, dim3 block, void** arguments,
+                                 std::size_t shared_bytes) {
   const Chosen chosen(call, function);
   const ptx::Kernel& kernel = chosen.program->kernel;
   require(shared_bytes <= chosen.max_dynamic_shared_bytes() && (arguments != nullptr || kernel.parameters.empty()));
-  Launch launch{.grid = {grid.x, grid.y, grid.z}, .block = {block.x, block.y, block.z},
-                .dynamic_shared_bytes = static_cast<std::uint32_t>(shared_bytes), .parameters = Bytes(kernel.parameter_bytes)};
+  Launch launch{.grid = {grid.x, grid.y, grid.z},
+                .block = {block.x, block.y, block.z},
+                .dynamic_shared_bytes = static_cast<std::uint32_t>(shared_bytes),
+                .parameters = Bytes(kernel.parameter_bytes)};
   try {
     check_launch(chosen.limits, *chosen.program, launch.grid, launch.block, launch.dynamic_shared_bytes);
   } catch (const InputError&) {
     const std::uint64_t threads = launch.block.count();
-    const bool lacks_registers = threads > 0 && threads <= chosen.limits.max_threads_per_block && chosen.occupancy_with(threads, 0).by_registers == 0;
+    const bool lacks_registers = threads > 0 && threads <= chosen.limits.max_threads_per_block &&
+                                 chosen.occupancy_with(threads, 0).by_registers == 0;
     throw Failure{lacks_registers ? cudaErrorLaunchOutOfResources : cudaErrorInvalidValue};
   }
-  for (std::size_t i = 0; i < kernel.parameters.size(); ++i) std::memcpy(&launch.parameters[kernel.parameters[i].offset], arguments[i], kernel.parameters[i].bytes);
-  if (const auto heap = call.device().limits.find(cudaLimitMallocHeapSize); heap != call.device().limits.end()) launch.heap_bytes = heap->second;
+  for (std::size_t i = 0; i < kernel.parameters.size(); ++i)
+    std::memcpy(&launch.parameters[kernel.parameters[i].offset], arguments[i], kernel.parameters[i].bytes);
+  if (const auto heap = call.device().limits.find(cudaLimitMallocHeapSize); heap != call.device().limits.end())
+    launch.heap_bytes = heap->second;
   return {chosen.program, std::move(launch), function};
 }
 
@@ -83,7 +94,8 @@ void __cudaRegisterFatBinaryEnd(void**) {}
 void __cudaUnregisterFatBinary(void**) {}
 char __cudaInitModule(void**) { return 1; }
 
-void __cudaRegisterFunction(void**, const char* function, char*, const char* symbol, int, uint3*, uint3*, dim3*, dim3*, int*) {
+void __cudaRegisterFunction(void**, const char* function, char*, const char* symbol, int, uint3*, uint3*, dim3*, dim3*,
+                            int*) {
   host_api([&](Call& call) { call.runtime.code.functions[function] = {symbol}; });
 }
 
@@ -112,7 +124,8 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_b
     require(!configurations().empty(), cudaErrorMissingConfiguration);
     const Configuration last = configurations().back();
     configurations().pop_back();
-    std::tie(*grid, *block, *shared_bytes, *static_cast<cudaStream_t*>(stream)) = std::tie(last.grid, last.block, last.shared_bytes, last.stream);
+    std::tie(*grid, *block, *shared_bytes, *static_cast<cudaStream_t*>(stream)) =
+        std::tie(last.grid, last.block, last.shared_bytes, last.stream);
   });
 }
 
@@ -121,15 +134,18 @@ cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* function) {
   return cudaSuccess;
 }
 
-cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t stream) {
+cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+                               cudaStream_t stream) {
   return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
 }
 
-cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t stream) {
+cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+                             cudaStream_t stream) {
   return api([&](Call& call) { launch(call, function, {grid, block, shared_bytes, stream}, arguments); });
 }
 
-cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, cudaStream_t stream) {
+cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                                        size_t shared_bytes, cudaStream_t stream) {
   return api([&](Call& call) { launch(call, function, {grid, block, shared_bytes, stream}, arguments, true); });
 }
 
@@ -137,10 +153,12 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* given, const void* fun
   return api([&](Call& call) {
     bool is_cooperative = false;
     for (const cudaLaunchAttribute& attribute : std::span(at(given).attrs, given->numAttrs)) {
-      if (attribute.id == cudaLaunchAttributeClusterDimension) throw InputError("the CPU engine has no thread block clusters");
+      if (attribute.id == cudaLaunchAttributeClusterDimension)
+        throw InputError("the CPU engine has no thread block clusters");
       is_cooperative |= attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative != 0;
     }
-    launch(call, function, {given->gridDim, given->blockDim, given->dynamicSmemBytes, given->stream}, arguments, is_cooperative);
+    launch(call, function, {given->gridDim, given->blockDim, given->dynamicSmemBytes, given->stream}, arguments,
+           is_cooperative);
   });
 }
 
@@ -151,10 +169,14 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* fu
     std::uint32_t threads = kernel.max_threads != 0 ? kernel.max_threads : chosen.limits.max_threads_per_block;
     while (threads > warp_size && chosen.occupancy_with(threads, 0).by_registers == 0) threads -= warp_size;
     const auto architecture = static_cast<int>(chosen.limits.architecture);
-    at(attributes) = {.sharedSizeBytes = kernel.static_shared_bytes, .localSizeBytes = call.runtime.job.kernel(kernel.symbol)->stack_bytes,
-                      .maxThreadsPerBlock = static_cast<int>(threads), .numRegs = static_cast<int>(chosen.program->machine.registers),
-                      .ptxVersion = architecture, .binaryVersion = architecture,
-                      .maxDynamicSharedSizeBytes = static_cast<int>(chosen.max_dynamic_shared_bytes()), .preferredShmemCarveout = chosen.function.carveout};
+    at(attributes) = {.sharedSizeBytes = kernel.static_shared_bytes,
+                      .localSizeBytes = call.runtime.job.kernel(kernel.symbol)->stack_bytes,
+                      .maxThreadsPerBlock = static_cast<int>(threads),
+                      .numRegs = static_cast<int>(chosen.program->machine.registers),
+                      .ptxVersion = architecture,
+                      .binaryVersion = architecture,
+                      .maxDynamicSharedSizeBytes = static_cast<int>(chosen.max_dynamic_shared_bytes()),
+                      .preferredShmemCarveout = chosen.function.carveout};
   });
 }
 
@@ -162,7 +184,8 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribu
   return api([&](Call& call) {
     const Chosen chosen(call, function);
     if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
-      require(value >= 0 && value + chosen.program->kernel.static_shared_bytes <= chosen.limits.max_shared_bytes_per_block);
+      require(value >= 0 &&
+              value + chosen.program->kernel.static_shared_bytes <= chosen.limits.max_shared_bytes_per_block);
       chosen.function.max_dynamic_shared_bytes = value;
     } else {
       require(attribute == cudaFuncAttributePreferredSharedMemoryCarveout && value >= -1 && value <= 100);
@@ -172,10 +195,16 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribu
 }
 
 // Neither changes what a kernel computes or counts.
-cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache) { return api([&](Call& call) { call.runtime.code.function(function); }); }
-cudaError_t cudaFuncSetSharedMemConfig(const void* function, cudaSharedMemConfig) { return api([&](Call& call) { call.runtime.code.function(function); }); }
+cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache) {
+  return api([&](Call& call) { call.runtime.code.function(function); });
+}
+cudaError_t cudaFuncSetSharedMemConfig(const void* function, cudaSharedMemConfig) {
+  return api([&](Call& call) { call.runtime.code.function(function); });
+}
 
-cudaError_t cudaFuncGetName(const char** name, const void* function) { return api([&](Call& call) { at(name) = call.runtime.code.function(function).symbol.c_str(); }); }
+cudaError_t cudaFuncGetName(const char** name, const void* function) {
+  return api([&](Call& call) { at(name) = call.runtime.code.function(function).symbol.c_str(); });
+}
 
 cudaError_t cudaFuncGetParamInfo(const void* function, size_t index, size_t* offset, size_t* bytes) {
   return api([&](Call& call) {
@@ -187,13 +216,15 @@ cudaError_t cudaFuncGetParamInfo(const void* function, size_t index, size_t* off
   });
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* function, int threads, size_t shared_bytes, unsigned flags) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* function, int threads,
+                                                                   size_t shared_bytes, unsigned flags) {
   return api([&](Call& call) {
     require(threads > 0 && flags <= cudaOccupancyDisableCachingOverride);
     at(blocks) = static_cast<int>(Chosen(call, function).occupancy_with(threads, shared_bytes).blocks_per_sm);
   });
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads, size_t shared_bytes) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads,
+                                                          size_t shared_bytes) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared_bytes, 0);
 }

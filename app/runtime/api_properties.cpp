@@ -21,7 +21,9 @@ Description describe(const Runtime& runtime, int device) {
   std::snprintf(p.name, sizeof p.name, "%s (simulated)", limits.name.c_str());
   p.uuid.bytes[0] = static_cast<char>(device + 1);
   p.totalGlobalMem = runtime.memory.total_bytes();
-  const auto both = [&](auto& field, cudaDeviceAttr attribute, auto value) { field = made.attributes[attribute] = static_cast<int>(value); };
+  const auto both = [&](auto& field, cudaDeviceAttr attribute, auto value) {
+    field = made.attributes[attribute] = static_cast<int>(value);
+  };
   both(p.major, cudaDevAttrComputeCapabilityMajor, limits.architecture / 10);
   both(p.minor, cudaDevAttrComputeCapabilityMinor, limits.architecture % 10);
   both(p.multiProcessorCount, cudaDevAttrMultiProcessorCount, limits.sm_count);
@@ -78,7 +80,8 @@ Description describe(const Runtime& runtime, int device) {
   both(p.hostRegisterSupported, cudaDevAttrHostRegisterSupported, 1);
   both(p.canUseHostPointerForRegisteredMem, cudaDevAttrCanUseHostPointerForRegisteredMem, 1);
   both(p.memoryPoolsSupported, cudaDevAttrMemoryPoolsSupported, 1);
-  both(p.persistingL2CacheMaxSize, cudaDevAttrMaxPersistingL2CacheSize, limits.architecture >= 80 ? hardware.l2_bytes / 8 * 5 : 0);
+  both(p.persistingL2CacheMaxSize, cudaDevAttrMaxPersistingL2CacheSize,
+       limits.architecture >= 80 ? hardware.l2_bytes / 8 * 5 : 0);
   both(p.accessPolicyMaxWindowSize, cudaDevAttrMaxAccessPolicyWindowSize, limits.architecture >= 80 ? 134217728 : 0);
   made.attributes[cudaDevAttrClockRate] = static_cast<int>(hardware.sm_khz);
   made.attributes[cudaDevAttrMemoryClockRate] = static_cast<int>(hardware.memory_khz);

@@ -26,21 +26,25 @@ struct Texels {
   std::optional<Copy> refresh;
 };
 
-Texels copied_from(Call& call, void* first, const cudaChannelFormatDesc& format, std::size_t width, std::size_t height, std::size_t pitch) {
+Texels copied_from(Call& call, void* first, const cudaChannelFormatDesc& format, std::size_t width, std::size_t height,
+                   std::size_t pitch) {
   const std::size_t texel = texel_bytes(format);
   require(address_of(first) % texture_alignment == 0 && width != 0 && height != 0);
   Texels made{format, {width, height, 1}};
   // A long row is folded. What pads its end reads as zero, like anything beyond it.
-  if (height == 1 && width > TextureHandle::max_width) made.size = {TextureHandle::max_width, (width - 1) / TextureHandle::max_width + 1, 1};
+  if (height == 1 && width > TextureHandle::max_width)
+    made.size = {TextureHandle::max_width, (width - 1) / TextureHandle::max_width + 1, 1};
   made.storage = map_storage(made.size.width * made.size.height * texel);
-  made.refresh = copy_for(call, rows_copy(made.storage.get(), width * texel, first, pitch, width * texel, height, cudaMemcpyDeviceToHost));
+  made.refresh = copy_for(
+      call, rows_copy(made.storage.get(), width * texel, first, pitch, width * texel, height, cudaMemcpyDeviceToHost));
   return made;
 }
 
 Texels texels_of(Call& call, const cudaResourceDesc& resource) {
   if (const auto& [first, format, bytes] = resource.res.linear; resource.resType == cudaResourceTypeLinear)
     return copied_from(call, first, format, bytes / texel_bytes(format), 1, bytes);
-  if (const auto& [first, format, width, height, pitch] = resource.res.pitch2D; resource.resType == cudaResourceTypePitch2D) {
+  if (const auto& [first, format, width, height, pitch] = resource.res.pitch2D;
+      resource.resType == cudaResourceTypePitch2D) {
     require(pitch % pitch_alignment == 0);
     return copied_from(call, first, format, width, height, pitch);
   }
@@ -48,29 +52,45 @@ Texels texels_of(Call& call, const cudaResourceDesc& resource) {
   const Array& array = *call.runtime.arrays[resource.res.array.array];
   const auto& [width, height, depth] = array.extent;
   // The layers of a one-dimensional array are its rows.
-  return {array.format, {width, std::max<std::size_t>(height != 0 ? height : depth, 1), std::max<std::size_t>(height != 0 ? depth : 1, 1)}, array.texels};
+  return {array.format,
+          {width, std::max<std::size_t>(height != 0 ? height : depth, 1),
+           std::max<std::size_t>(height != 0 ? depth : 1, 1)},
+          array.texels};
 }
 
 std::uint64_t create(Call& call, const cudaResourceDesc& resource, const cudaTextureDesc& settings) {
   const auto [format, size, storage, refresh] = texels_of(call, resource);
-  const bool is_scaled = settings.readMode == cudaReadModeNormalizedFloat, is_linear = settings.filterMode == cudaFilterModeLinear;
+  const bool is_scaled = settings.readMode == cudaReadModeNormalizedFloat,
+             is_linear = settings.filterMode == cudaFilterModeLinear;
   require(!is_scaled || (format.f != cudaChannelFormatKindFloat && format.x != 32), cudaErrorInvalidNormSetting);
   require(!is_linear || is_scaled || format.f == cudaChannelFormatKindFloat, cudaErrorInvalidFilterSetting);
-  if (size.width > TextureHandle::max_width || size.height > TextureHandle::max_height || size.depth > TextureHandle::max_depth)
-    throw InputError("a texture has a limit of {} by {} by {} texels", TextureHandle::max_width, TextureHandle::max_height, TextureHandle::max_depth);
+  if (size.width > TextureHandle::max_width || size.height > TextureHandle::max_height ||
+      size.depth > TextureHandle::max_depth)
+    throw InputError("a texture has a limit of {} by {} by {} texels", TextureHandle::max_width,
+                     TextureHandle::max_height, TextureHandle::max_depth);
   const auto mode = [&](int axis) {
     const auto given = static_cast<ptx::AddressMode>(settings.addressMode[axis] % 4);
     return settings.normalizedCoords != 0 || given == ptx::AddressMode::border ? given : ptx::AddressMode::clamp;
   };
-  if (size.depth > 1 && mode(1) != mode(2) && (call.runtime.arrays[resource.res.array.array]->flags & (cudaArrayLayered | cudaArrayCubemap)) == 0)
+  if (size.depth > 1 && mode(1) != mode(2) &&
+      (call.runtime.arrays[resource.res.array.array]->flags & (cudaArrayLayered | cudaArrayCubemap)) == 0)
     throw InputError("a 3D texture must have the same address mode along y and z");
 
   const std::size_t texel = texel_bytes(format);
-  const AllocationPtr texels = call.runtime.memory.add_texels(storage, texel * size.width * size.height * size.depth, call.thread.device);
+  const AllocationPtr texels =
+      call.runtime.memory.add_texels(storage, texel * size.width * size.height * size.depth, call.thread.device);
   const auto narrow = [](std::size_t value) { return static_cast<std::uint32_t>(value); };
-  const std::uint64_t handle = TextureHandle{narrow(ptx::region_of(texels->address) - ptx::first_buffer_region), type_of(format),
-      narrow(texel * 8 / format.x), narrow(size.width), narrow(size.height), narrow(size.depth), mode(0), is_linear,
-      settings.normalizedCoords != 0, mode(1)}.bits();
+  const std::uint64_t handle = TextureHandle{narrow(ptx::region_of(texels->address) - ptx::first_buffer_region),
+                                             type_of(format),
+                                             narrow(texel * 8 / format.x),
+                                             narrow(size.width),
+                                             narrow(size.height),
+                                             narrow(size.depth),
+                                             mode(0),
+                                             is_linear,
+                                             settings.normalizedCoords != 0,
+                                             mode(1)}
+                                   .bits();
   call.runtime.textures[handle] = {resource, settings, texels, refresh};
   return handle;
 }
@@ -92,7 +112,8 @@ void destroy(Call& call, std::uint64_t handle) {
 
 }  // namespace
 
-cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDesc* resource, const cudaTextureDesc* settings, const cudaResourceViewDesc* view) {
+cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDesc* resource,
+                                    const cudaTextureDesc* settings, const cudaResourceViewDesc* view) {
   return api([&](Call& call) {
     if (view != nullptr) throw InputError("cudaCreateTextureObject takes no resource view here");
     at(texture), *texture = create(call, at(resource), at(settings));
@@ -106,13 +127,19 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaReso
   });
 }
 
-cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) { return api([&](Call& call) { destroy(call, texture); }); }
-cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface) { return api([&](Call& call) { destroy(call, surface); }); }
+cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) {
+  return api([&](Call& call) { destroy(call, texture); });
+}
+cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface) {
+  return api([&](Call& call) { destroy(call, surface); });
+}
 
 cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource, cudaTextureObject_t texture) {
   return api([&](Call& call) { at(resource) = texture_of(call, texture).resource; });
 }
-cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* resource, cudaSurfaceObject_t surface) { return cudaGetTextureObjectResourceDesc(resource, surface); }
+cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* resource, cudaSurfaceObject_t surface) {
+  return cudaGetTextureObjectResourceDesc(resource, surface);
+}
 cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* settings, cudaTextureObject_t texture) {
   return api([&](Call& call) { at(settings) = texture_of(call, texture).settings; });
 }

@@ -30,14 +30,17 @@ struct Slot {
 };
 constinit std::array<Slot, 64> slots{};
 
-bool protect(std::uint64_t begin, std::uint64_t end, int access) { return mprotect(pointer_to(begin), end - begin, access) == 0; }
+bool protect(std::uint64_t begin, std::uint64_t end, int access) {
+  return mprotect(pointer_to(begin), end - begin, access) == 0;
+}
 
 bool note_access(const channel::MemoryFault& fault) {
   bool is_ours = false;
   for (Slot& slot : slots) {
     if (fault.address < slot.begin || fault.address >= slot.end) continue;
     is_ours = true;
-    if (!fault.is_write && slot.read_count < slot.reads.size()) slot.reads[slot.read_count++ % slot.reads.size()] = fault;
+    if (!fault.is_write && slot.read_count < slot.reads.size())
+      slot.reads[slot.read_count++ % slot.reads.size()] = fault;
   }
   const std::uint64_t page = fault.address / page_bytes * page_bytes;
   return is_ours && protect(page, page + page_bytes, PROT_READ | PROT_WRITE);
@@ -46,18 +49,22 @@ bool note_access(const channel::MemoryFault& fault) {
 /// A system call fails on a protected page rather than fault, so the pages that one is given are opened first.
 void open_pages(const void* first, std::size_t bytes) {
   for (const Slot& slot : slots)
-    if (slot.is_taken && address_of(first) < slot.end && address_of(first) + bytes > slot.begin) protect(slot.begin, slot.end, PROT_READ | PROT_WRITE);
+    if (slot.is_taken && address_of(first) < slot.end && address_of(first) + bytes > slot.begin)
+      protect(slot.begin, slot.end, PROT_READ | PROT_WRITE);
 }
 
 /// A kernel that fences for the whole system means the host to read while it runs.
 bool talks_to_host(const ptx::Kernel& kernel) {
   return std::ranges::any_of(kernel.code, [](const ptx::Instruction& instruction) {
-    return instruction.has("sys") || (instruction.opcode == ptx::Opcode::st && instruction.has("volatile") && instruction.space() != ptx::Space::shared);
+    return instruction.has("sys") || (instruction.opcode == ptx::Opcode::st && instruction.has("volatile") &&
+                                      instruction.space() != ptx::Space::shared);
   });
 }
 
 template <typename Function>
-Function* from_libc(const char* name) { return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name)); }
+Function* from_libc(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
 
 }  // namespace
 
@@ -65,30 +72,42 @@ std::vector<std::shared_ptr<Guard>> Guard::for_work(const Work& work, const Memo
   static auto& launches = *new std::map<const Program*, unsigned>;
   static unsigned copies = 0;
   std::vector<std::shared_ptr<Guard>> guards;
-  const auto add = [&](const AllocationPtr& allocation, std::uint64_t offset, std::uint64_t bytes, const std::string& writer) {
+  const auto add = [&](const AllocationPtr& allocation, std::uint64_t offset, std::uint64_t bytes,
+                       const std::string& writer) {
     const auto* slot = std::ranges::find_if(slots, [](const Slot& other) { return !other.is_taken; });
     if (!allocation || !allocation->host_view || slot == slots.end()) return;
     bytes = std::min({bytes, allocation->bytes.size() - offset, max_guarded_bytes});
-    guards.push_back(std::make_shared<Guard>(allocation, allocation->bytes.subspan(offset, bytes), writer, std::holds_alternative<Copy>(work), slot - slots.begin()));
+    guards.push_back(std::make_shared<Guard>(allocation, allocation->bytes.subspan(offset, bytes), writer,
+                                             std::holds_alternative<Copy>(work), slot - slots.begin()));
   };
 
-  if (const auto* copy = std::get_if<Copy>(&work); copy != nullptr && copy->to.allocation && copy->to.allocation->host_view && copies++ < max_copies)
-    add(copy->to.allocation, copy->to.first - copy->to.allocation->bytes.data(), copy->extent.width, "an asynchronous copy");
+  if (const auto* copy = std::get_if<Copy>(&work);
+      copy != nullptr && copy->to.allocation && copy->to.allocation->host_view && copies++ < max_copies)
+    add(copy->to.allocation, copy->to.first - copy->to.allocation->bytes.data(), copy->extent.width,
+        "an asynchronous copy");
   const auto* kernel = std::get_if<KernelLaunch>(&work);
-  if (kernel == nullptr || launches[kernel->program.get()]++ >= max_launches_of_a_kernel || talks_to_host(kernel->program->kernel)) return guards;
+  if (kernel == nullptr || launches[kernel->program.get()]++ >= max_launches_of_a_kernel ||
+      talks_to_host(kernel->program->kernel))
+    return guards;
   const std::string name = demangled(kernel->program->kernel.symbol);
   const Bytes& parameters = kernel->launch.parameters;
   for (std::size_t offset = 0; offset + sizeof(void*) <= parameters.size(); offset += sizeof(void*)) {
     std::uint64_t address = 0;
     std::memcpy(&address, &parameters[offset], sizeof address);
-    if (const AllocationPtr allocation = memory.find(pointer_to(address), device)) add(allocation, address - allocation->address, max_guarded_bytes, name);
+    if (const AllocationPtr allocation = memory.find(pointer_to(address), device))
+      add(allocation, address - allocation->address, max_guarded_bytes, name);
   }
   for (const AllocationPtr& variable : memory.managed_variables()) add(variable, 0, max_guarded_bytes, name);
   return guards;
 }
 
-Guard::Guard(AllocationPtr allocation, std::span<std::byte> bytes, std::string writer, bool writes_all, std::size_t slot)
-    : allocation_(std::move(allocation)), bytes_(bytes), writer_(std::move(writer)), writes_all_(writes_all), slot_(slot) {
+Guard::Guard(AllocationPtr allocation, std::span<std::byte> bytes, std::string writer, bool writes_all,
+             std::size_t slot)
+    : allocation_(std::move(allocation)),
+      bytes_(bytes),
+      writer_(std::move(writer)),
+      writes_all_(writes_all),
+      slot_(slot) {
   channel::on_memory_fault(note_access);
   const std::uint64_t first = allocation_->address + (bytes.data() - allocation_->bytes.data());
   Slot& own = slots[slot];
@@ -116,7 +135,8 @@ void Guard::settle() {
   if (is_settled()) return;
   Slot& own = slots[slot_];
   if (allocation_->host_view) protect(own.begin, own.end, PROT_READ | PROT_WRITE);
-  for (const channel::MemoryFault& read : std::span(own.reads).first(std::min<std::size_t>(own.read_count, own.reads.size()))) {
+  for (const channel::MemoryFault& read :
+       std::span(own.reads).first(std::min<std::size_t>(own.read_count, own.reads.size()))) {
     const std::uint64_t in_allocation = read.address - allocation_->address;
     const std::uint64_t offset = in_allocation - (bytes_.data() - allocation_->bytes.data());
     const auto is_changed = [&] {
@@ -124,8 +144,10 @@ void Guard::settle() {
       return std::ranges::any_of(word, [](std::byte change) { return change != std::byte{}; });
     };
     if (offset < bytes_.size() && (writes_all_ || (has_run_ && is_changed())) && reported.insert(read.stack).second)
-      channel::append(channel::HostFinding{channel::HostMistake::early_read, read.stack,
-          fmt::format("Host code reads byte {} of {} memory, which {} writes, without having waited for it. The value may be the old one: synchronize first.",
+      channel::append(channel::HostFinding{
+          channel::HostMistake::early_read, read.stack,
+          fmt::format("Host code reads byte {} of {} memory, which {} writes, without having waited for it. The value "
+                      "may be the old one: synchronize first.",
                       in_allocation, allocation_->kind == MemoryKind::managed ? "managed" : "pinned", writer_)});
   }
   own.is_taken = false;

@@ -19,7 +19,8 @@ std::vector<std::uint32_t> append(Graph& flat, const Graph& graph, const std::ve
     Node node = graph.nodes[order[next]];
     for (std::uint32_t& earlier : node.after) earlier = placed[earlier];
     if (node.after.empty()) node.after = before;
-    if (const auto child = std::exchange(node.child, nullptr); child && !child->nodes.empty()) node.after = append(flat, *child, node.after);
+    if (const auto child = std::exchange(node.child, nullptr); child && !child->nodes.empty())
+      node.after = append(flat, *child, node.after);
     placed[order[next]] = flat.nodes.size();
     flat.nodes.push_back(std::move(node));
     for (const std::uint32_t later : dependents[order[next]])

@@ -15,25 +15,39 @@ Box box_in_memory(Call& call, const cudaPitchedPtr& memory, cudaPos place, cudaE
   box.first = static_cast<std::byte*>(pointer_to(first));
   box.allocation = call.runtime.memory.find(box.first, call.thread.device);
   // An address near device memory is no host address.
-  if (!box.allocation) return require(ptx::region_of(first) - ptx::first_variable_region >= ptx::region_count - ptx::first_variable_region && first >> 47 == 0), box;
+  if (!box.allocation)
+    return require(ptx::region_of(first) - ptx::first_variable_region >=
+                       ptx::region_count - ptx::first_variable_region &&
+                   first >> 47 == 0),
+           box;
   const std::uint64_t offset = first - box.allocation->address;
-  const auto bytes = static_cast<double>(extent.width) * static_cast<double>(extent.height) * static_cast<double>(extent.depth);
+  const auto bytes =
+      static_cast<double>(extent.width) * static_cast<double>(extent.height) * static_cast<double>(extent.depth);
   require(bytes < 0x1p48 && box.pitch < 1ULL << 48 && box.reach(extent) <= box.allocation->bytes.size() - offset);
   box.first = box.allocation->bytes.data() + offset;
   return box;
 }
 
 Box box_in_array(const Array& array, cudaPos place, cudaExtent extent) {
-  const std::size_t row = array.extent.width * texel_bytes(array.format), rows = std::max<std::size_t>(array.extent.height, 1);
-  const auto fits = [](std::size_t start, std::size_t count, std::size_t size) { return start <= size && count <= size - start; };
-  require(fits(place.x, extent.width, row) && fits(place.y, extent.height, rows) && fits(place.z, extent.depth, std::max<std::size_t>(array.extent.depth, 1)));
-  return {array.texels.get() + (place.z * rows + place.y) * row + place.x, row, row * rows, nullptr, array.texels, true};
+  const std::size_t row = array.extent.width * texel_bytes(array.format),
+                    rows = std::max<std::size_t>(array.extent.height, 1);
+  const auto fits = [](std::size_t start, std::size_t count, std::size_t size) {
+    return start <= size && count <= size - start;
+  };
+  require(fits(place.x, extent.width, row) && fits(place.y, extent.height, rows) &&
+          fits(place.z, extent.depth, std::max<std::size_t>(array.extent.depth, 1)));
+  return {
+      array.texels.get() + (place.z * rows + place.y) * row + place.x, row, row * rows, nullptr, array.texels, true};
 }
 
 }  // namespace
 
-cudaMemcpy3DParms rows_copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t width, std::size_t height, cudaMemcpyKind kind) {
-  return {.srcPtr = {const_cast<void*>(from), from_pitch, width, height}, .dstPtr = {to, to_pitch, width, height}, .extent = {width, height, 1}, .kind = kind};
+cudaMemcpy3DParms rows_copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t width,
+                            std::size_t height, cudaMemcpyKind kind) {
+  return {.srcPtr = {const_cast<void*>(from), from_pitch, width, height},
+          .dstPtr = {to, to_pitch, width, height},
+          .extent = {width, height, 1},
+          .kind = kind};
 }
 
 Copy copy_for(Call& call, const cudaMemcpy3DParms& given) {
@@ -43,7 +57,8 @@ Copy copy_for(Call& call, const cudaMemcpy3DParms& given) {
   Copy copy{.extent = given.extent};
   if (is_empty(copy.extent)) return copy;
   // Where an array takes part, widths are in its texels.
-  if (to_array != nullptr || from_array != nullptr) copy.extent.width *= texel_bytes((to_array != nullptr ? to_array : from_array)->format);
+  if (to_array != nullptr || from_array != nullptr)
+    copy.extent.width *= texel_bytes((to_array != nullptr ? to_array : from_array)->format);
 
   const auto side = [&](const Array* array, const cudaPitchedPtr& memory, cudaPos place, bool is_said_to_be_on_device) {
     if (array != nullptr) {
@@ -52,7 +67,8 @@ Copy copy_for(Call& call, const cudaMemcpy3DParms& given) {
       place.x *= texel_bytes(array->format);
       return box_in_array(*array, place, copy.extent);
     }
-    require(copy.extent.width <= memory.pitch || copy.extent.height * copy.extent.depth == 1 || memory.ptr == nullptr, cudaErrorInvalidPitchValue);
+    require(copy.extent.width <= memory.pitch || copy.extent.height * copy.extent.depth == 1 || memory.ptr == nullptr,
+            cudaErrorInvalidPitchValue);
     Box box = box_in_memory(call, memory, place, copy.extent);
     // All memory that CUDA knows can be reached from the device, whatever the direction says.
     require(!is_said_to_be_on_device || !box.is_pageable());
@@ -78,16 +94,23 @@ void issue_copy(Call& call, const cudaMemcpy3DParms& given, std::optional<cudaSt
   Stream& stream = call.stream(stream_handle.value_or(nullptr));
   if (is_empty(copy.extent)) return;
   const bool is_captured = !stream.end.capture.expired();
-  if (stream_handle && !is_captured && copy.from.is_pageable() && !copy.to.is_on_host() && copy.from.reach(copy.extent) <= staged_bytes) {
+  if (stream_handle && !is_captured && copy.from.is_pageable() && !copy.to.is_on_host() &&
+      copy.from.reach(copy.extent) <= staged_bytes) {
     const auto staged = std::make_shared<Bytes>(copy.from.first, copy.from.first + copy.from.reach(copy.extent));
     copy.from.first = staged->data();
     copy.from.storage = staged;
     return call.issue(stream, copy);
   }
-  const auto is_device_only = [](const Box& box) { return box.is_array || (box.allocation && box.allocation->kind == MemoryKind::device); };
-  const bool waits = stream_handle ? copy.to.is_pageable() || copy.from.is_pageable() || (copy.to.is_on_host() && copy.from.is_on_host())
+  const auto is_device_only = [](const Box& box) {
+    return box.is_array || (box.allocation && box.allocation->kind == MemoryKind::device);
+  };
+  const bool waits = stream_handle ? copy.to.is_pageable() || copy.from.is_pageable() ||
+                                         (copy.to.is_on_host() && copy.from.is_on_host())
                                    : !is_device_only(copy.to) || !is_device_only(copy.from);
-  if (waits) call.issue_and_wait(stream, copy, !stream_handle); else call.issue(stream, copy);
+  if (waits)
+    call.issue_and_wait(stream, copy, !stream_handle);
+  else
+    call.issue(stream, copy);
 }
 
 }  // namespace warpscope::runtime

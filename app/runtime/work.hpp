@@ -28,7 +28,9 @@ struct Box {
   bool is_pageable() const { return !allocation && !is_array; }
   bool is_on_host() const { return is_pageable() || (allocation && allocation->is_on_host()); }
   /// From the first byte to just past the last. Widths are in bytes.
-  std::uint64_t reach(cudaExtent extent) const { return (extent.depth - 1) * slice_pitch + (extent.height - 1) * pitch + extent.width; }
+  std::uint64_t reach(cudaExtent extent) const {
+    return (extent.depth - 1) * slice_pitch + (extent.height - 1) * pitch + extent.width;
+  }
 };
 
 struct Copy {
