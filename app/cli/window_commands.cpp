@@ -21,6 +21,7 @@ struct Options {
   std::optional<float> scale;
   bool figure = false;
   bool run = false;
+  std::uint32_t launch_number = 0;
   bool no_interop = false;
   bool json = false;
 
@@ -66,8 +67,8 @@ int show(const Options& options) {
     ui::run_window(std::move(start), interrupt.token());
     return static_cast<int>(ExitStatus::done);
   }
-  const bool has_errors =
-      ui::save_screenshot(std::move(start), {options.screenshot, options.figure}, interrupt.token());
+  const bool has_errors = ui::save_screenshot(
+      std::move(start), {options.screenshot, options.figure, options.launch_number}, interrupt.token());
   if (has_errors) fmt::print(stderr, "warpscope: the kernel has an error finding; `warpscope analyze` describes it\n");
   return static_cast<int>(has_errors ? ExitStatus::kernel_error : ExitStatus::done);
 }
@@ -111,11 +112,16 @@ void add_window_commands(CLI::App& app, Action& action) {
       ->allow_extra_args(false);
   app.add_option("--view", options->view, "grid, divergence, banks, memory, occupancy, timeline, sweep or launches")
       ->type_name("NAME");
-  app.add_flag("--run", options->run, "Run the file as a whole program, host code too, and show its timeline");
+  CLI::Option* run =
+      app.add_flag("--run", options->run, "Run the file as a whole program, host code too, and show its timeline");
   CLI::Option* screenshot = app.add_option("--screenshot", options->screenshot,
                                            "Save a picture instead of opening a window; needs no display")
                                 ->type_name("OUT.png");
   app.add_flag("--figure", options->figure, "Save the view alone, without the window's controls")->needs(screenshot);
+  app.add_option("--launch", options->launch_number, "Show the program's Nth launch in place of its timeline")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber)
+      ->needs(run, screenshot);
   app.add_option("--size", options->size, "The size of the picture or the window")->type_name("WxH");
   app.add_option("--scale", options->scale, "The size of text and lines: 2 for 200%")->check(CLI::Range(0.5, 8.0));
   app.add_option("--theme", options->theme, "dark or light")->type_name("NAME");

@@ -5,6 +5,20 @@
 #include "ui/shell/shell.hpp"
 
 namespace warpscope::ui {
+namespace {
+
+void open_launch(Session& session, std::uint32_t number, View view, const std::stop_token& stop) {
+  const std::vector<std::uint32_t>& launches = session.program().last()->launches();
+  if (number > launches.size()) throw InputError("there is no launch {}; the program made {}", number, launches.size());
+  session.setup.capture.reset();
+  session.program().open_launch(launches[number - 1]);
+  session.settle(stop);
+  if (!session.setup.capture) throw InputError("{}", session.notice().value_or(Notice()).message);
+  session.setup.view = view;
+  session.settle(stop);
+}
+
+}  // namespace
 
 void begin(Session& session, Start& start, const std::stop_token& stop) {
   if (start.pinned) {
@@ -18,7 +32,7 @@ void begin(Session& session, Start& start, const std::stop_token& stop) {
 }
 
 bool save_screenshot(Start start, const Shot& shot, const std::stop_token& stop) {
-  const View view = start.runs_program ? View::timeline : start.opening.setup.view;
+  const View view = start.runs_program && shot.launch == 0 ? View::timeline : start.opening.setup.view;
   const std::string extension = lower_case(shot.file.extension().string());
   if (extension != ".png" && (extension != ".svg" || view != View::timeline)) {
     throw InputError("a screenshot's name must end in .png, or for the timeline in .svg");
@@ -29,12 +43,13 @@ bool save_screenshot(Start start, const Shot& shot, const std::stop_token& stop)
   Shell shell(session, settings);
   begin(session, start, stop);
   session.settle(stop);
+  if (const auto& failure = session.program().failure()) throw InputError("{}", failure->message);
+  if (shot.launch > 0) open_launch(session, shot.launch, view, stop);
   if (view == View::sweep && session.result()) {
     start_sweep(session, shell.stage().sweep);
     session.settle(stop);
   }
   if (session.failure()) throw InputError("{}", session.failure()->message);
-  if (const auto& failure = session.program().failure()) throw InputError("{}", failure->message);
   if (view == View::timeline && session.timeline().error()) throw InputError("{}", *session.timeline().error());
 
   const PictureStyle style{start.size.value_or(PictureStyle().size), settings.theme, start.scale.value_or(0)};

@@ -37,6 +37,8 @@ struct Shot {
   std::filesystem::path file;
   /// The view alone, without the window's controls.
   bool figure = false;
+  /// The launch to open once the program has run, counted from 1; 0 for none.
+  std::uint32_t launch = 0;
 };
 
 /// Runs to the end with no display and saves what the window would show. Returns whether the kernel has an error

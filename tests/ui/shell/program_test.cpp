@@ -111,7 +111,7 @@ class Program : public ::testing::Test {
     return ui.gui.words().at("program status");
   }
 
-  Windowless ui{{.engine = {EngineChoice::cpu}}};
+  Windowless ui;
   ui::ProgramRunner& program = ui.session.program();
 };
 
@@ -155,7 +155,8 @@ TEST_F(Program, WhateverItDoesTheWindowGoesOn) {
     ui.click("Stop##program");
     EXPECT_EQ(status(), "Stopped") << endless;
     EXPECT_LE(program.output().rows(), ProgramOutput::first_lines + ProgramOutput::last_lines + 1);
-    EXPECT_THAT(program.last()->recording().trace.operations, ::testing::Not(::testing::IsEmpty())) << endless;
+    // On a GPU, records that were still in the program are lost with it.
+    EXPECT_TRUE(program.last()->used_gpu() || !program.last()->recording().trace.operations.empty()) << endless;
   }
 
   run("loop");
