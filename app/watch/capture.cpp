@@ -31,26 +31,25 @@ class Capturer {
     return capturer;
   }
 
-  /// Returns whether any launch is still to be captured.
-  bool take_stock() {
+  bool has_orders() const { return !folder_.empty(); }
+
+  /// Before a launch of this kernel or, with no symbol, of any.
+  void take_stock(const std::string& symbol = {}) {
     const std::scoped_lock lock(mutex_);
-    const bool wants_more = !folder_.empty() && (!wanted_.empty() || spent_bytes_ + attempt_bytes <= budget_bytes_);
-    belongings_ = wants_more ? std::make_shared<Belongings>(program()) : nullptr;
-    return wants_more;
+    if (!wanted_.empty() || spent_bytes_ + attempt_bytes <= limit_for(!demangled_.contains(symbol)))
+      belongings_ = std::make_shared<Belongings>(program());
   }
 
   /// What saves this launch when the device has come to it. Empty for one that is passed over.
   std::function<void()> consider(const channel::QueuedKernel& kernel) {
     const std::scoped_lock lock(mutex_);
-    if (!belongings_) return {};
     const auto [known, is_first] = demangled_.try_emplace(std::string(kernel.symbol));
     if (is_first) known->second = demangled(known->first);
     const std::string name = names_.next(known->second, kernel.device, kernel.thread, kernel.grid, kernel.block);
     const bool is_wanted = name == wanted_;
-    // A kernel that is launched again and again leaves room for those that come later.
-    const std::uint64_t limit_bytes = is_wanted ? buffer_limit_bytes() : is_first ? budget_bytes_ : budget_bytes_ / 2;
+    const std::uint64_t limit_bytes = is_wanted ? buffer_limit_bytes() : limit_for(is_first);
     if (is_wanted) wanted_.clear();
-    if (!is_wanted && spent_bytes_ + attempt_bytes > limit_bytes) return {};
+    if (!belongings_ || (!is_wanted && spent_bytes_ + attempt_bytes > limit_bytes)) return {};
     spent_bytes_ += attempt_bytes;
 
     Capture capture{known->first, kernel.grid, kernel.block, kernel.shared_bytes};
@@ -70,9 +69,12 @@ class Capturer {
     auto* const watch =
         reinterpret_cast<decltype(&__cudaWatchQueuedKernels)>(dlsym(RTLD_NEXT, "__cudaWatchQueuedKernels"));
     is_told_of_kernels_ = watch != nullptr;
-    if (watch != nullptr && !folder_.empty())
+    if (watch != nullptr && has_orders())
       watch([](const channel::QueuedKernel& kernel) { return only().consider(kernel); });
   }
+
+  /// A kernel that is launched again and again leaves room for those that come later.
+  std::uint64_t limit_for(bool is_first) const { return is_first ? budget_bytes_ : budget_bytes_ / 2; }
 
   /// Returns what went wrong, if anything did.
   std::string save(Capture capture, const Belongings& belongings, const std::string& name,
@@ -97,7 +99,7 @@ class Capturer {
 
   std::mutex mutex_;
   std::string wanted_ = setting(capture_wanted_variable);
-  /// As of the last launch.
+  /// As of the last launch that may be captured.
   std::shared_ptr<const Belongings> belongings_;
   std::map<std::string, std::string> demangled_;
   LaunchNames names_;
@@ -109,7 +111,9 @@ Dim3 shape_of(const dim3& size) { return {size.x, size.y, size.z}; }
 
 void capture_launch(const KernelLaunch& launch) {
   Capturer& capturer = Capturer::only();
-  if (!capturer.take_stock() || capturer.is_told_of_kernels()) return;
+  if (!capturer.has_orders()) return;
+  capturer.take_stock(launch.kernel.symbol);
+  if (capturer.is_told_of_kernels()) return;
   cudaStreamCaptureStatus recording = cudaStreamCaptureStatusNone;
   if (cudaStreamIsCapturing(launch.stream, &recording) != cudaSuccess || recording != cudaStreamCaptureStatusNone)
     return;

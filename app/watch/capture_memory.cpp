@@ -41,8 +41,7 @@ struct Gatherer {
     if (auto texture = capture_texture(handle, is_surface, [&](std::uint64_t bytes) { return reserve(bytes); })) {
       capture.textures.push_back(std::move(*texture));
     } else {
-      capture.notes.emplace_back(
-          "A mipmapped, cubemap or compressed texture could not be captured, so its handle is null.");
+      capture.notes.emplace_back("A mipmapped or compressed texture could not be captured, so its handle is null.");
     }
   }
 

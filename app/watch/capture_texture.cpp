@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ptx/texture_handle.hpp"
+
 namespace warpscope::watch {
 namespace {
 
@@ -28,18 +30,17 @@ std::optional<Capture::Texture> capture_texture(std::uint64_t handle, bool is_su
 
   cudaChannelFormatDesc format{};
   cudaExtent extent{};
-  unsigned flags = 0;
   const auto& array = resource.res.array.array;
   const auto& linear = resource.res.linear;
   const auto& pitched = resource.res.pitch2D;
   switch (resource.resType) {
-    case cudaResourceTypeArray: require(cudaArrayGetInfo(&format, &extent, &flags, array)); break;
+    case cudaResourceTypeArray: require(cudaArrayGetInfo(&format, &extent, nullptr, array)); break;
     case cudaResourceTypeLinear: format = linear.desc; break;
     case cudaResourceTypePitch2D: format = pitched.desc, extent = {pitched.width, pitched.height}; break;
     default: return std::nullopt;
   }
   const std::optional<ElementType> element = element_of(format);
-  if (!element || (flags & cudaArrayCubemap) != 0) return std::nullopt;
+  if (!element) return std::nullopt;
   const std::uint32_t channels = (format.x + format.y + format.z + format.w) / format.x;
   const std::size_t texel_bytes = channels * size_of(*element);
   const bool is_linear_memory = resource.resType == cudaResourceTypeLinear;
@@ -47,7 +48,12 @@ std::optional<Capture::Texture> capture_texture(std::uint64_t handle, bool is_su
 
   const Dim3 size{at_least_one(extent.width), at_least_one(extent.height), at_least_one(extent.depth)};
   const std::size_t row_bytes = size.x * texel_bytes;
-  const std::shared_ptr<Bytes> texels = reserve(size.count() * texel_bytes);
+  // To the engines, a one-dimensional array's layers are rows, and a long row is folded and padded with zeros.
+  constexpr std::uint32_t widest = ptx::TextureHandle::max_width;
+  const Dim3 shape = extent.height != 0                    ? size
+                     : is_linear_memory && size.x > widest ? Dim3{widest, (size.x - 1) / widest + 1}
+                                                           : Dim3{size.x, size.z};
+  const std::shared_ptr<Bytes> texels = reserve(shape.count() * texel_bytes);
   if (is_linear_memory) {
     require(cudaMemcpy(texels->data(), linear.devPtr, row_bytes, cudaMemcpyDefault));
   } else if (resource.resType == cudaResourceTypePitch2D) {
@@ -64,7 +70,7 @@ std::optional<Capture::Texture> capture_texture(std::uint64_t handle, bool is_su
                            .is_surface = is_surface,
                            .element = static_cast<std::uint32_t>(*element),
                            .channels = channels,
-                           .size = size,
+                           .size = shape,
                            .address_mode = sampling.addressMode[0],
                            .address_mode_down = sampling.addressMode[size.y > 1 ? 1 : 0],
                            .is_linear = sampling.filterMode == cudaFilterModeLinear,

@@ -19,7 +19,7 @@ inline void require(cudaError_t status) {
   if (status != cudaSuccess) throw InputError("{}", cudaGetErrorString(status));
 }
 
-/// Nothing for a kind that the engines do not have, such as a cubemap. Throws InputError.
+/// Nothing for a kind that the engines do not have, such as a mipmap. Throws InputError.
 std::optional<Capture::Texture> capture_texture(std::uint64_t handle, bool is_surface, const Reserve& reserve);
 
 }  // namespace warpscope::watch

@@ -82,6 +82,17 @@ TEST_P(Captures, EachLaunchComesWithTheMemoryThatItMet) {
   EXPECT_EQ(runs(), ran->used_gpu() ? 2 : 1);
 }
 
+TEST_P(Captures, RepeatsOfAKernelLeaveHalfOfTheBudgetToOthers) {
+  constexpr std::uint64_t each = 64 << 10;  // What the smallest launch is charged.
+  start(6 * each + 4096);
+  capture(first);
+  runs();
+  EXPECT_EQ(availability(second), Availability::captured);
+  EXPECT_EQ(availability(after_graph), Availability::by_running_again);
+  EXPECT_EQ(availability(add), Availability::captured);
+  EXPECT_EQ(availability(sample), Availability::by_running_again);
+}
+
 TEST_P(Captures, BeyondTheBudgetALaunchIsCapturedByRunningAgain) {
   start();
   const timeline::Trace with_captures = std::as_const(ran)->recording().trace;

@@ -126,7 +126,9 @@ void ProgramPanel::draw_launches() {
                                    chevrons(trace.work_of(operation).grid, trace.work_of(operation).block, 0);
         if (ImGui::IsItemHovered()) hint(fmt::format("{}\n{}", launch, program.invitation(operation)));
         const std::string time = timeline::format_time(static_cast<double>(trace.operations[operation].duration_ns()));
-        draw_text(at, fitted(launch, size.x - text_size(time).x - px(8)), colors().accent);
+        const float indent = text_size(fmt::to_string(launches.size())).x + px(8);
+        draw_text(at + ImVec2(indent - px(8), 0), fmt::to_string(row + 1), colors().muted, {1, 0});
+        draw_text(at + ImVec2(indent, 0), fitted(launch, size.x - indent - text_size(time).x - px(8)), colors().accent);
         draw_text(at + ImVec2(size.x, 0), time, colors().muted, {1, 0});
       }
     }

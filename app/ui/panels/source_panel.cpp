@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "lessons/formula.hpp"
+#include "timeline/text.hpp"
 #include "ui/model/program_runner.hpp"
 #include "ui/views/scene.hpp"
 
@@ -84,7 +85,9 @@ SourcePanel::Marks SourcePanel::gather_marks() {
   }
 
   for (const record::ProgramFinding& finding : program.findings() | std::views::reverse) {
-    if (finding.file == file_ && program.has_same_lines())
+    // Beside a kernel, its faults are those of the launch on show.
+    const bool is_in_kernel = timeline::from_dashed_name<FindingKind>(finding.kind).has_value();
+    if (finding.file == file_ && program.has_same_lines() && (shows_program || !is_in_kernel))
       marks.remarks[finding.line] = {finding.kind, finding.severity == Severity::error ? Tone::bad : Tone::warning,
                                      finding.message};
   }

@@ -28,7 +28,7 @@ __global__ void add(Pair pair, float* out) { *out = *pair.managed + *pair.mapped
 __global__ void sample(cudaTextureObject_t image, cudaTextureObject_t line, cudaSurfaceObject_t volume, float* out) {
   out[0] = tex2D<float>(image, 0.5f, 0.75f);
   out[1] = tex2D<float>(image, 1.25f, 1.25f);
-  out[2] = tex1Dfetch<uchar4>(line, 1).z;
+  out[2] = tex1Dfetch<uchar4>(line, 70000).z;
   out[3] = surf3Dread<int>(volume, 1 * sizeof(int), 0, 1);
 }
 
@@ -97,11 +97,14 @@ int main() {
   sampling.normalizedCoords = 1;
   cudaCreateTextureObject(&image, &resource, &sampling, nullptr);
   resource = {cudaResourceTypeLinear};
-  resource.res.linear = {upload<uchar4>({{1, 2, 3, 4}, {5, 6, 7, 8}}), cudaCreateChannelDesc<uchar4>(), 8};
+  std::vector<uchar4> texels(70001);
+  texels.back() = {5, 6, 7, 8};
+  resource.res.linear = {upload(texels), cudaCreateChannelDesc<uchar4>(), texels.size() * sizeof(uchar4)};
   sampling = {};
   cudaCreateTextureObject(&line, &resource, &sampling, nullptr);
   resource = array_of<int>({10, 11, 12, 13, 14, 15, 16, 17}, make_cudaExtent(2, 2, 2), cudaArraySurfaceLoadStore);
   cudaCreateSurfaceObject(&volume, &resource);
+  cudaDeviceSynchronize();
   sample<<<1, 1>>>(image, line, volume, out);
 
   float answers[4];
