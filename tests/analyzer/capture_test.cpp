@@ -96,9 +96,9 @@ TEST_P(Captured, APointerIntoAnAllocationKeepsItsPlaceAndItsBounds) {
 TEST_P(Captured, APointerIntoAnAllocationCanBeTimedOnAGpu) {
   const Result result = run(scaling);
   if (result.ran_on_gpu) {
-    EXPECT_GT(time_launch(result, 0).median_ms, 0);
+    EXPECT_GT(time_launch(result, 0, {}).median_ms, 0);
   } else {
-    EXPECT_THAT([&] { time_launch(result, 0); }, refuses_with("only on a GPU"));
+    EXPECT_THAT([&] { time_launch(result, 0, {}); }, refuses_with("only on a GPU"));
   }
 }
 
