@@ -10,7 +10,7 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <fstream>
+
 #include <ranges>
 #include <string_view>
 
@@ -57,13 +57,6 @@ void confine(const Command& command) {
   if (command.time_limit) limit(RLIMIT_CPU, command.time_limit->count() / 1000 + 2);
   if (command.memory_limit) limit(RLIMIT_DATA, *command.memory_limit);
   if (command.on_output) std::ignore = write(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "1000", 4);
-}
-
-std::size_t own_data_bytes() {
-  std::ifstream statm("/proc/self/statm");
-  std::size_t pages = 0;
-  for (int field = 0; field < 6; ++field) statm >> pages;
-  return pages * sysconf(_SC_PAGESIZE);
 }
 
 /// Forks, runs `child` in the copy, and sees it to its end.
@@ -150,21 +143,6 @@ ProcessResult run_process(const Command& command, const std::stop_token& stop) {
     return 127;
   };
   return supervise(command, exec, stop);
-}
-
-ProcessResult run_forked(const Command& command, const std::function<std::string()>& job, const std::stop_token& stop) {
-  Command limits = command;
-  if (limits.memory_limit) *limits.memory_limit += own_data_bytes();
-  const auto child = [&]() noexcept {
-    const std::string output = job();
-    for (std::string_view rest = output; !rest.empty();) {
-      const ssize_t written = write(STDOUT_FILENO, rest.data(), rest.size());
-      if (written < 0) return 1;
-      rest.remove_prefix(written);
-    }
-    return 0;
-  };
-  return supervise(limits, child, stop);
 }
 
 }  // namespace warpscope

@@ -46,11 +46,6 @@ struct ProcessResult {
 /// cannot be started or passes a limit.
 ProcessResult run_process(const Command& command, const std::stop_token& stop = {});
 
-/// Runs `job` in a forked copy of this process, under the command's limits, so that a library call can be stopped and
-/// cannot take us down. What it returns is the output. `command.arguments` holds only a name for messages. The copy has
-/// no other thread, so `job` must not use a lock of ours.
-ProcessResult run_forked(const Command& command, const std::function<std::string()>& job, const std::stop_token& stop);
-
 /// The first executable file of that name on PATH.
 std::optional<std::filesystem::path> find_on_path(const std::string& name);
 

@@ -1,2 +1,2 @@
-warpscope_library(channel warpscope_base)
+warpscope_library(channel warpscope_timeline)
 warpscope_embeddable(channel)

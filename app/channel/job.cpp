@@ -1,9 +1,9 @@
 #include "channel/job.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
-#include "base/files.hpp"
-#include "channel/encoding.hpp"
+#include "base/binary.hpp"
 
 namespace warpscope::channel {
 
@@ -13,9 +13,7 @@ const KernelFacts* Job::kernel(std::string_view symbol) const {
 }
 
 void write_job(const std::filesystem::path& folder, const Job& job) {
-  std::string bytes;
-  encode(bytes, job);
-  write_file_atomically(folder / "job", bytes, false);
+  write_file_atomically(folder / "job", [&](const ByteSink& sink) { BinaryWriter{sink}(job); }, false);
 }
 
 // Neither is ever destroyed: a program's own destructors may still call CUDA.
@@ -28,9 +26,7 @@ const std::filesystem::path& job_folder() {
 const Job& job() {
   static const Job& given = *[] {
     auto* read = new Job;
-    const std::string bytes = job_folder().empty() ? "" : read_file(job_folder() / "job", 1 << 30);
-    std::string_view rest = bytes;
-    decode(rest, *read);
+    if (!job_folder().empty()) BinaryReader{read_file(job_folder() / "job", 1 << 30)}(*read);
     return read;
   }();
   return given;

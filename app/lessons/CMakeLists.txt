@@ -1,3 +1,3 @@
 find_package(tomlplusplus REQUIRED)
 
-warpscope_library(lessons warpscope_analysis warpscope_base tomlplusplus::tomlplusplus)
+warpscope_library(lessons warpscope_analyzer tomlplusplus::tomlplusplus)

@@ -78,6 +78,7 @@ KernelLaunch launch_for(Call& call, const void* function, dim3 grid, dim3 block,
                         std::size_t shared_bytes);
 /// As cudaMemcpyAsync in a stream, or else as cudaMemcpy.
 void issue_copy(Call& call, const cudaMemcpy3DParms& given, std::optional<cudaStream_t> stream);
+cudaGraphNode_t handle_of(Call& call, const std::shared_ptr<Graph>& graph, std::uint32_t index);
 std::size_t texel_bytes(const cudaChannelFormatDesc& format);
 
 }  // namespace warpscope::runtime

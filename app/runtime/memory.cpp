@@ -144,6 +144,11 @@ AllocationPtr Memory::find(const void* pointer, int device) const {
   return nearest && address - nearest->address < nearest->bytes.size() ? nearest : nullptr;
 }
 
+bool Memory::is_kept_for_devices(std::uint64_t address) {
+  const std::uint64_t region = ptx::region_of(address);
+  return (region >= ptx::first_variable_region && region < ptx::region_count) || address >= first_spare_address;
+}
+
 AllocationPtr Memory::variable(std::string_view symbol, int device) const {
   const auto found = std::ranges::find(declared_, symbol, &ptx::Variable::name);
   return found != declared_.end() ? variables_[device][found - declared_.begin()] : nullptr;

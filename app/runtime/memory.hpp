@@ -72,6 +72,8 @@ class Memory {
 
   /// The allocation that holds this address, as seen from a device, or null.
   AllocationPtr find(const void* pointer, int device) const;
+  /// Whether no pageable memory can be there, as for a pointer that has been freed.
+  static bool is_kept_for_devices(std::uint64_t address);
   /// Null for an unknown symbol.
   AllocationPtr variable(std::string_view symbol, int device) const;
   /// Makes a variable one that all devices and the host share.

@@ -14,12 +14,10 @@ Box box_in_memory(Call& call, const cudaPitchedPtr& memory, cudaPos place, cudaE
   const std::uint64_t first = address_of(memory.ptr) + place.z * box.slice_pitch + place.y * box.pitch + place.x;
   box.first = static_cast<std::byte*>(pointer_to(first));
   box.allocation = call.runtime.memory.find(box.first, call.thread.device);
-  // An address near device memory is no host address.
-  if (!box.allocation)
-    return require(ptx::region_of(first) - ptx::first_variable_region >=
-                       ptx::region_count - ptx::first_variable_region &&
-                   first >> 47 == 0),
-           box;
+  if (!box.allocation) {
+    require(!Memory::is_kept_for_devices(first));
+    return box;
+  }
   const std::uint64_t offset = first - box.allocation->address;
   const auto bytes =
       static_cast<double>(extent.width) * static_cast<double>(extent.height) * static_cast<double>(extent.depth);

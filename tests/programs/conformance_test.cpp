@@ -20,8 +20,10 @@ TEST_P(Conformance, PrintsWhatAnH100Printed) {
   // The recording has no standard error.
   const std::string complaint =
       "faults.cuh:39: void needs_small(int): block: [0,0,0], thread: [0,0,0] Assertion `value < 3` failed.\n";
-  ASSERT_THAT(printed, ::testing::HasSubstr(complaint));
-  printed.erase(printed.find(complaint), complaint.size());
+  const std::size_t at = printed.find(complaint);
+  ASSERT_NE(at, std::string::npos);
+  const std::size_t line_start = printed.rfind('\n', at) + 1;
+  printed.erase(line_start, at + complaint.size() - line_start);
   EXPECT_EQ(printed, read_file(program.file.parent_path() / "expected.txt", 1 << 20));
 }
 
