@@ -64,7 +64,8 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatu
                                      size_t* count) {
   return api([&](Call& call) {
     const Stream& stream = call.stream(handle);
-    if ((at(status) = status_of(stream)) != cudaStreamCaptureStatusActive) return;
+    at(status) = status_of(stream);
+    if (*status != cudaStreamCaptureStatusActive) return;
     const auto capture = stream.end.capture.lock();
     capture->listed.clear();
     for (const std::uint32_t last : stream.end.nodes) capture->listed.push_back(handle_of(call, capture->graph, last));

@@ -116,6 +116,7 @@ void Executor::serve(bool host_functions) {
         changed_.wait_until(lock, output_due_);
       continue;
     }
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the queue changes while it runs.
     const std::shared_ptr<Task> task = *next;
     for (const auto& guard : task->own_guards) guard->before_work();
     run(lock, *task);

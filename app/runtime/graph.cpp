@@ -12,7 +12,8 @@ std::vector<std::uint32_t> append(Graph& flat, const Graph& graph, const std::ve
   std::vector<std::uint32_t> order;
   for (std::uint32_t i = 0; i < graph.nodes.size(); ++i) {
     for (const std::uint32_t earlier : graph.nodes[i].after) dependents[earlier].push_back(i);
-    if ((waiting[i] = graph.nodes[i].after.size()) == 0) order.push_back(i);
+    waiting[i] = graph.nodes[i].after.size();
+    if (waiting[i] == 0) order.push_back(i);
   }
   std::vector<std::uint32_t> placed(graph.nodes.size());
   for (std::size_t next = 0; next < order.size(); ++next) {

@@ -185,7 +185,8 @@ struct Hook<Call, Result(Arguments...)> {
   using Signature = Result(Arguments...);
 
   static Result run(Arguments... arguments) {
-    static const auto next = reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, Call::name.data()));
+    static const auto next =
+        reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, std::string(Call::name).c_str()));
     if (is_inside) return next(arguments...);
     Inside(), before(Call(), arguments...);
     if constexpr (std::is_void_v<Result>) {

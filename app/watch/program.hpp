@@ -56,8 +56,10 @@ struct Program {
 
   /// The allocation that holds the address, else one that ends at it.
   const Allocation* allocation_at(std::uint64_t address) const {
-    auto next = allocations.upper_bound(address);
-    return next != allocations.begin() && address - (--next)->first <= next->second.bytes ? &next->second : nullptr;
+    const auto next = allocations.upper_bound(address);
+    if (next == allocations.begin()) return nullptr;
+    const Allocation& nearest = std::prev(next)->second;
+    return address - nearest.address <= nearest.bytes ? &nearest : nullptr;
   }
 };
 
