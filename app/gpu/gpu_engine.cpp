@@ -202,7 +202,7 @@ class GpuEngine : public Engine {
         std::ranges::any_of(inputs.plan.sites, [](const auto& site) { return site && site->is_matrix; });
     SlicedLaunch slices{.kernel = loaded.kernel,
                         .threads = constants.warps_per_block * warp_size,
-                        .shared_bytes = constants.spare_row + (has_matrices ? 16 : 0),
+                        .shared_bytes = constants.spare_row + (has_matrices ? spare_row_bytes : 0),
                         .first_block = options.only_selected_block ? options.selected_block.value_or(0) : 0,
                         .constants = loaded.constants,
                         .status = constants.status,
@@ -211,25 +211,35 @@ class GpuEngine : public Engine {
                         .progress = options.progress};
     slices.end_block = options.only_selected_block ? std::min(blocks, slices.first_block + 1) : blocks;
 
-    int per_sm = 0;
-    if (slices.shared_bytes <= gpu_.limits.max_shared_bytes_per_block)
-      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, loaded.kernel, static_cast<int>(slices.threads),
-                                                          slices.shared_bytes));
-    const std::uint64_t resident = std::uint64_t{gpu_.limits.sm_count} * per_sm;
+    const auto resident_with = [&](std::size_t shared) {
+      int per_sm = 0;
+      if (shared <= gpu_.limits.max_shared_bytes_per_block)
+        check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, loaded.kernel, static_cast<int>(slices.threads),
+                                                            shared));
+      return std::uint64_t{gpu_.limits.sm_count} * per_sm;
+    };
+    const std::uint64_t resident = resident_with(slices.shared_bytes);
     if (resident == 0) throw InputError("with its probes, a block of this kernel does not fit on the GPU");
     if (syncs_grid(inputs.program.kernel) && blocks > resident)
       throw InputError(
           "this kernel waits for its whole grid, and with its probes only {} blocks fit on the GPU at once", resident);
 
-    if (inputs.plan.has_barriers || constants.spare_row > 0)
-      slices.scratch_bytes_per_block =
+    if (inputs.plan.has_barriers || constants.spare_row > 0) {
+      constants.scratch_bytes_per_block =
           sizeof(BlockScratch) + (constants.spare_row >> inputs.plan.log2_shadow_bytes) * sizeof(rules::Shadow);
+      // Shadow is many times quicker in shared memory, which is worth some of the resident blocks.
+      const std::uint32_t with_scratch = constants.spare_row + spare_row_bytes + constants.scratch_bytes_per_block;
+      if (resident_with(with_scratch) >= (syncs_grid(inputs.program.kernel) ? blocks : std::min(blocks, resident / 2)))
+        slices.shared_bytes = with_scratch;
+      else
+        slices.scratch_bytes_per_block = constants.scratch_bytes_per_block;
+    }
     slices.largest_slice = std::clamp(scratch_budget_bytes / std::max<std::uint64_t>(1, slices.scratch_bytes_per_block),
                                       resident, max_slice_blocks);
     slices.smallest_slice = std::min(2 * resident, slices.largest_slice);
-    constants.scratch = slices.scratch =
-        scratch_.fit(std::min(blocks, slices.largest_slice) * slices.scratch_bytes_per_block);
-    constants.scratch_bytes_per_block = static_cast<std::uint32_t>(slices.scratch_bytes_per_block);
+    if (slices.scratch_bytes_per_block > 0)
+      constants.scratch = slices.scratch =
+          scratch_.fit(std::min(blocks, slices.largest_slice) * slices.scratch_bytes_per_block);
     return slices;
   }
 

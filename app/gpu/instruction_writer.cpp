@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "analysis/rules/races.hpp"
 #include "gpu/probe_state.hpp"
 #include "ptx/builder.hpp"
 
@@ -47,7 +48,10 @@ InstructionWriter::InstructionWriter(PtxWriter& out, const Program& program, con
       names_([this](const Operand& reg) {
         return fmt::format("%u{}", is_temporary(reg) ? reg.id : sharing_.home[reg.id]);
       }),
-      pastes_probes_(std::ranges::count_if(plan.sites, &std::optional<rules::Site>::has_value) <= max_pasted_sites) {}
+      pastes_probes_(std::ranges::count_if(
+                         plan.sites, [&](const auto& site) { return site && !plan.group_of[site->instruction]; }) <=
+                     max_pasted_sites),
+      checks_(std::to_string(plan.log2_shadow_bytes + (plan.checks_races ? 4 : 0))) {}
 
 ptx::Type InstructionWriter::type_of(const Operand& operand) const {
   return operand.kind == Operand::Kind::reg ? kernel_.registers[operand.id] : ptx::Type::none;
@@ -62,6 +66,7 @@ void InstructionWriter::declare() {
     if (sharing_.is_temporary[id] || sharing_.home[id] == id)
       out_.line(".reg .{} %u{};", magic_enum::enum_name(kernel_.registers[id]), id);
   out_.line(".reg .pred %guarded, %valid; .reg .b32 %active, %narrow, %value; .reg .b64 %wide, %stack;");
+  if (!plan_.groups.empty()) out_.line(".reg .pred %plain<{0}>; .reg .b32 %start<{0}>;", plan_.groups.size());
   if (kernel_.local_bytes > 0)
     out_.line(".local .align 16 .b8 stack[{}]; cvta.local.u64 %stack, stack;", kernel_.local_bytes);
   else
@@ -104,7 +109,8 @@ void InstructionWriter::write(std::uint32_t index) {
     out_.line("and.pred %guarded, %on, {};", name(*instruction.guard));
     lanes = "%guarded";
   }
-  if (plan_.sites[index]) return write_access(instruction, *plan_.sites[index], lanes);
+  if (plan_.group_of[index]) return write_grouped_load(index);
+  if (plan_.sites[index]) return write_access(instruction, *plan_.sites[index], lanes, pastes_probes_);
   if (instruction.access) return write_stack_access(instruction, lanes);
   switch (instruction.opcode) {
     case Opcode::ld: return write_parameter_load(instruction, lanes);
@@ -190,7 +196,49 @@ void InstructionWriter::write_through_copies(Instruction instruction, std::strin
   out_.line("{}}}", moves);
 }
 
-void InstructionWriter::write_access(Instruction instruction, rules::Site site, const std::string& lanes) {
+/// Sets `%plain`, the same in all lanes, to whether nothing is wrong with any of the loads, and if so `%start`.
+void InstructionWriter::open_group(std::uint32_t number) {
+  const LoadGroup& group = plan_.groups[number];
+  const Instruction& first = kernel_.code[group.members.front()];
+  out_.line("{{ .reg .b32 address, earliest, written;");
+  move_to("address", 32, first.operands[first.access->operand].parts[0]);
+  out_.line("add.u32 address, address, {};", static_cast<std::uint32_t>(group.lowest));
+  out_.probe("group_start", {"%mask", "address", std::to_string(group.span_bytes), std::to_string(group.site.bytes())});
+  out_.line("cvt.u32.u64 address, %result; mov.b32 %start{}, 0;", number);
+  out_.line("setp.ne.and.u32 %plain{0}, address, 0, !%logs; @!%plain{0} bra.uni opened{0};", number);
+  out_.probe("group_shadow", {"address", checks_});
+  out_.line("mov.b32 earliest, 1;");
+  for (const std::int32_t piece : group.pieces)
+    out_.line("ld.u32 written, [%result+{}]; min.u32 earliest, earliest, written;",
+              (static_cast<std::uint32_t>(piece - group.lowest) >> plan_.log2_shadow_bytes) * sizeof(rules::Shadow));
+  out_.line("setp.ne.u32 %valid, earliest, 0; vote.sync.all.pred %plain{0}, %valid, -1; @!%plain{0} bra.uni opened{0};",
+            number);
+  out_.line("add.u32 %narrow, address, {}; selp.b32 %active, 1, 0, %on;", group.site_offset - group.lowest);
+  out_.probe("group_count", {std::to_string(std::bit_cast<std::int64_t>(group.site)), "%active", "%narrow", "address"},
+             pastes_probes_);
+  out_.line("cvt.u32.u64 %start{0}, %result; }} opened{0}:", number);
+}
+
+void InstructionWriter::write_grouped_load(std::uint32_t index) {
+  const std::uint32_t number = *plan_.group_of[index];
+  const LoadGroup& group = plan_.groups[number];
+  if (group.members.front() == index) open_group(number);
+  Instruction load = kernel_.code[index];
+  out_.aside([&] {
+    out_.line("careful{}:", index);
+    write_access(load, *plan_.sites[index], "%on", false);
+    out_.line("bra.uni loaded{};", index);
+  });
+  out_.line("@!%plain{} bra.uni careful{};", number, index);
+  set_space(load, "shared");
+  Operand& address = load.operands[load.access->operand];
+  address =
+      Operand::address(text(fmt::format("%start{}", number)), static_cast<std::uint32_t>(address.value - group.lowest));
+  write_plain(std::move(load), "%on");
+  out_.line("loaded{}:", index);
+}
+
+void InstructionWriter::write_access(Instruction instruction, rules::Site site, const std::string& lanes, bool pastes) {
   const ptx::Access access = *instruction.access;
   Operand& address = instruction.operands[access.operand];
   if (access.space == Space::shared || access.space == Space::local) {
@@ -206,16 +254,15 @@ void InstructionWriter::write_access(Instruction instruction, rules::Site site, 
               site.addressing_lanes());
 
   const std::string bits = std::to_string(std::bit_cast<std::int64_t>(site));
-  const std::string checks = std::to_string(plan_.log2_shadow_bytes + (plan_.checks_races ? 4 : 0));
   move_to("%value", 32, stored_value(instruction));
   if (access.space == Space::shared)
-    out_.probe("shared_access", {bits, "%active", "%narrow", "%value", "%clock_now", checks}, pastes_probes_);
+    out_.probe("shared_access", {bits, "%active", "%narrow", "%value", "%clock_now", checks_}, pastes);
   else if (access.space == Space::local)
-    out_.probe("local_access", {bits, "%active", "%narrow", "%stack"}, pastes_probes_);
+    out_.probe("local_access", {bits, "%active", "%narrow", "%stack"}, pastes);
   else if (access.space == Space::generic)
-    out_.probe("cold_generic_access", {bits, "%active", "%wide", "%value", "%clock_now", checks, "%stack"});
+    out_.probe("cold_generic_access", {bits, "%active", "%wide", "%value", "%clock_now", checks_, "%stack"});
   else
-    out_.probe("global_access", {bits, "%active", "%wide"}, pastes_probes_);
+    out_.probe("global_access", {bits, "%active", "%wide"}, pastes);
 
   out_.line("{{ .reg .b64 pointer; setp.ne.u64 %valid, %result, 0;");
   const char* space = access.space == Space::shared                                    ? "shared"

@@ -29,7 +29,9 @@ class InstructionWriter {
   void write_special(const ptx::Instruction& instruction, const std::string& lanes);
   void write_parameter_load(ptx::Instruction instruction, const std::string& lanes);
   void write_stack_access(ptx::Instruction instruction, const std::string& lanes);
-  void write_access(ptx::Instruction instruction, rules::Site site, const std::string& lanes);
+  void write_access(ptx::Instruction instruction, rules::Site site, const std::string& lanes, bool pastes);
+  void open_group(std::uint32_t number);
+  void write_grouped_load(std::uint32_t index);
   void write_through_copies(ptx::Instruction instruction, std::string_view guard, const std::string& lanes);
 
   PtxWriter& out_;
@@ -38,6 +40,8 @@ class InstructionWriter {
   ptx::RegisterSharing sharing_;
   PtxWriter::Names names_;
   bool pastes_probes_;
+  /// The last argument of the probes of shared memory.
+  std::string checks_;
 };
 
 }  // namespace warpscope::gpu

@@ -42,7 +42,9 @@ class Instrumenter {
     end_sweep();
     out_.line("finish:");
     out_.probe("end_warp", {"%instructions", "%lane_instructions", "%divergent"});
-    out_.line("ret; }}");
+    out_.line("ret;");
+    out_.place_asides();
+    out_.line("}}");
     return out_.finish();
   }
 

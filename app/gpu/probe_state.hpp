@@ -38,6 +38,8 @@ struct Region {
   std::uint64_t bytes;
 };
 
+inline constexpr std::uint32_t spare_row_bytes = 16;
+
 /// In constant memory, under this name. The kernel's parameters follow.
 inline constexpr const char* run_symbol = "run";
 
@@ -65,6 +67,7 @@ struct alignas(16) RunConstants {
   rules::Event* events;
   rules::AccessEvent* accesses;
 
+  /// Where null, a block keeps its scratch in its own shared memory, after `spare_row`, and clears it itself.
   std::byte* scratch;
   std::uint32_t scratch_bytes_per_block;
   std::uint32_t local_bytes;
@@ -79,7 +82,7 @@ struct alignas(16) RunConstants {
   std::uint32_t* writers;
   std::uint32_t* touches;
 
-  /// Shared memory has one more row of 16 bytes here, for the lanes of `ldmatrix` whose address is bad.
+  /// Shared memory has one more row here, for the lanes of `ldmatrix` whose address is bad.
   std::uint32_t spare_row;
   /// The last entry stands for no array.
   SharedExtent shared_arrays[ptx::shared_array_limit + 1];

@@ -165,6 +165,12 @@ void PtxWriter::probe(std::string_view name, std::initializer_list<std::string> 
   line("{}}}", function.results.empty() ? "" : "ld.param.b64 %result, [returned]; ");
 }
 
+void PtxWriter::aside(const std::function<void()>& write) {
+  std::swap(text_, asides_);
+  write();
+  std::swap(text_, asides_);
+}
+
 std::string PtxWriter::finish() {
   const std::string kernel = std::exchange(text_, {});
   std::set<const ptx::Function*> defined;

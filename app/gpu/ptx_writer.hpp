@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "ptx/file.hpp"
 
@@ -35,6 +36,10 @@ class PtxWriter {
   /// The body is pasted in, so that ptxas can fold the literals, unless it is `cold_` or `pastes` is false.
   void probe(std::string_view name, std::initializer_list<std::string> arguments, bool pastes = true);
 
+  /// What `write` writes goes out of the way, to where `place_asides` is called.
+  void aside(const std::function<void()>& write);
+  void place_asides() { text_ += std::exchange(asides_, {}); }
+
   /// What has been written, after the definitions of the probes that it calls.
   std::string finish();
 
@@ -46,6 +51,7 @@ class PtxWriter {
 
   const ptx::File& probes_;
   std::string text_;
+  std::string asides_;
   std::set<const ptx::Function*> called_;
 };
 

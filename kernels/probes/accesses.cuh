@@ -76,7 +76,7 @@ __device__ __forceinline__ u64 in_global_memory(Site site, u32 slot, bool is_on,
 
 __device__ __forceinline__ rules::Stamp peek_stamp(const rules::Stamp& stamp) {
   u64 bits;
-  asm volatile("ld.relaxed.cta.global.b64 %0, [%1];" : "=l"(bits) : "l"(__cvta_generic_to_global(&stamp)));
+  asm volatile("ld.relaxed.cta.b64 %0, [%1];" : "=l"(bits) : "l"(&stamp));
   return __builtin_bit_cast(rules::Stamp, bits);
 }
 
@@ -100,22 +100,21 @@ __device__ __forceinline__ rules::Shadow* shadow_of(u32 address, u32 checks) {
   return reinterpret_cast<rules::Shadow*>(&scratch() + 1) + (ptx::shared_offset_of(address) >> (checks & 3));
 }
 
+__device__ __forceinline__ void check_piece(Site site, u32 address, rules::Stamp now, u32 checks) {
+  check_shared(
+      site, *shadow_of(address, checks), now, checks > 3,
+      [](rules::Stamp& stamp, rules::Stamp own) { return record_stamp(stamp, own); },
+      [](const rules::Stamp& stamp) { return peek_stamp(stamp); },
+      [&](FaultKind kind, rules::Stamp other) {
+        report(site.instruction, kind, ptx::Space::shared, address, __builtin_bit_cast(u64, other));
+      });
+}
+
 PROBE void cold_check_shared(u64 bits, u32 address, u32 value, u32 clock, u32 checks) {
   const Site site = site_of(bits);
-  const unsigned shift = checks & 3;
-  rules::Shadow* const shadow = shadow_of(address, checks);
   const rules::Stamp now = make_stamp(site, threadIdx.x, clock, value);
 #pragma unroll 1
-  for (u32 piece = 0; piece < site.bytes() >> shift; ++piece) {
-    check_shared(
-        site, shadow[piece], now, checks > 3,
-        [](rules::Stamp& stamp, rules::Stamp own) { return record_stamp(stamp, own); },
-        [](const rules::Stamp& stamp) { return peek_stamp(stamp); },
-        [&](FaultKind kind, rules::Stamp other) {
-          report(site.instruction, kind, ptx::Space::shared, address + (piece << shift),
-                 __builtin_bit_cast(u64, other));
-        });
-  }
+  for (u32 byte = 0; byte < site.bytes(); byte += 1U << (checks & 3)) check_piece(site, address + byte, now, checks);
 }
 
 /// `checks` holds ProbePlan::log2_shadow_bytes, and above it ProbePlan::checks_races.
@@ -131,8 +130,12 @@ __device__ __forceinline__ u64 in_shared_memory(Site site, u32 slot, bool is_on,
   const rules::Shadow* const shadow = shadow_of(address, checks);
   const auto is_written = [&](u32 piece) { return piece >= pieces || shadow[piece].write.clock != 0; };
   if (site.kind() != AccessKind::load || site.meets_stores || pieces > 4 ||
-      !(is_written(0) && is_written(1) && is_written(2) && is_written(3)))
-    cold_check_shared(__builtin_bit_cast(u64, site), address, value, clock, checks);
+      !(is_written(0) && is_written(1) && is_written(2) && is_written(3))) {
+    if (pieces == 1)
+      check_piece(site, address, make_stamp(site, threadIdx.x, clock, value), checks);
+    else
+      cold_check_shared(__builtin_bit_cast(u64, site), address, value, clock, checks);
+  }
   return reinterpret_cast<u64>(shared_memory + offset);
 }
 
@@ -148,6 +151,28 @@ PROBE u64 global_access(u64 site, u32 is_on, u64 address) {
 
 PROBE u64 shared_access(u64 site, u32 is_on, u32 address, u32 value, u32 clock, u32 checks) {
   return in_shared_memory(site_of(site), site_of(site).slot, is_on != 0, address, value, clock, checks);
+}
+
+/// The steps of a LoadGroup. The first returns its lowest address, or zero for all lanes if any lane's loads are out
+/// of bounds or misaligned. A lane that takes no part gets another's address, so it may load too.
+PROBE u64 group_start(u32 mask, u32 address, u32 span_bytes, u32 bytes) {
+  const u32 borrowed = __shfl_sync(rules::all_lanes, address, static_cast<int>(rules::first_lane(mask)));
+  if (!rules::has_lane(mask, own_lane())) address = borrowed;
+  const SharedExtent array = run.shared_arrays[min(ptx::shared_array_of(address), ptx::shared_array_limit)];
+  const u32 offset = ptx::shared_offset_of(address) - array.begin;
+  const bool is_good = offset < array.bytes && span_bytes <= array.bytes - offset && (address & (bytes - 1)) == 0;
+  return __all_sync(rules::all_lanes, is_good) != 0 ? address : 0;
+}
+
+/// The generic address of the clock at which it was written.
+PROBE u64 group_shadow(u32 address, u32 checks) {
+  return reinterpret_cast<u64>(&shadow_of(address, checks)->write.clock);
+}
+
+/// Counts the group, and returns the real address of its start. `site_address` is that of LoadGroup::site.
+PROBE u64 group_count(u64 site, u32 is_on, u32 site_address, u32 address) {
+  count<Route::shared>(site_of(site), site_of(site).slot, is_on != 0, site_address);
+  return __cvta_generic_to_shared(shared_memory) + ptx::shared_offset_of(address);
 }
 
 PROBE u64 local_access(u64 site, u32 is_on, u32 address, u64 stack) {

@@ -20,6 +20,12 @@ __device__ __forceinline__ bool leads_heat_bin() {
 
 /// Returns the lanes that are to run.
 PROBE u64 start_warp() {
+  if (run.scratch == nullptr && run.scratch_bytes_per_block != 0) {
+    auto* const rows = reinterpret_cast<uint4*>(shared_memory + run.spare_row + spare_row_bytes);
+#pragma unroll 1
+    for (u32 i = threadIdx.x; i < run.scratch_bytes_per_block / sizeof(uint4); i += blockDim.x) rows[i] = {};
+    __syncthreads();
+  }
   if (leads_heat_bin()) {
     asm volatile("mov.u32 %0, %%smid;" : "=r"(heat_bin().sm));
     heat_bin().start_ns = nanoseconds();

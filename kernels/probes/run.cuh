@@ -24,7 +24,9 @@ __device__ __forceinline__ T* in_global(T* pointer) {
 }
 
 __device__ __forceinline__ BlockScratch& scratch() {
-  return *reinterpret_cast<BlockScratch*>(in_global(run.scratch) + u64{blockIdx.x} * run.scratch_bytes_per_block);
+  return *reinterpret_cast<BlockScratch*>(run.scratch == nullptr
+                                              ? shared_memory + run.spare_row + spare_row_bytes
+                                              : run.scratch + u64{blockIdx.x} * run.scratch_bytes_per_block);
 }
 
 __device__ __forceinline__ rules::Counter& counter(u32 slot) {
