@@ -11,6 +11,7 @@
 #include "analysis/check_launch.hpp"
 #include "analysis/launch_queue.hpp"
 #include "analysis/values.hpp"
+#include "base/containers.hpp"
 #include "base/error.hpp"
 #include "base/symbols.hpp"
 #include "ptx/address_space.hpp"
@@ -37,8 +38,10 @@ std::string kernel_name(const std::string& symbol) {
   return name.starts_with("void ") ? name.substr(5) : name;
 }
 
-void add_once(std::vector<std::string>& sentences, const std::string& sentence) {
-  if (std::ranges::find(sentences, sentence) == sentences.end()) sentences.push_back(sentence);
+std::shared_ptr<const Program> copier() {
+  auto program = std::make_shared<Program>(Program{.kernel = ptx::lower(ptx::builtin_library(), "copy_rows", {})});
+  program->kernel.ptx_version = "9.0";  // The user's toolkit may be older than the one that compiled the builtins.
+  return program;
 }
 
 /// A launch that waits for its turn.
@@ -175,9 +178,8 @@ class TreeRunner {
     Child& child = known->second;
     if (!is_new) return child;
     if (address == ptx::copy_kernel || address == ptx::memset_kernel) {
-      static const auto copier =
-          std::make_shared<const Program>(Program{.kernel = ptx::lower(ptx::builtin_library(), "copy_rows", {})});
-      child = {address == ptx::copy_kernel ? "cudaMemcpyAsync" : "cudaMemsetAsync", copier};
+      static const auto program = copier();
+      child = {address == ptx::copy_kernel ? "cudaMemcpyAsync" : "cudaMemsetAsync", program};
     } else if (const ptx::Function* kernel = ptx::kernel_at(children_.file, address)) {
       child = {kernel_name(kernel->name), children_.program(kernel->name)};
     } else {

@@ -67,7 +67,8 @@ Pattern* find_or_add(Pattern* table, Site site, u32 kind, u32 mask, const T* add
   spread.is_aligned = all_bits % bytes == 0;
   spread.is_dense = gaps == 0;
   spread.has_windows = false;
-  if (bytes == 4) find_windows(pattern);
+  const bool is_scattered = (mask & 3) == 3 && static_cast<u32>(std::abs(deltas[1])) >= 4 * Spread::window_words;
+  if (bytes == 4 && !is_scattered) find_windows(pattern);
   return &pattern;
 }
 

@@ -2,6 +2,7 @@
 
 #include <magic_enum/magic_enum.hpp>
 
+#include "base/containers.hpp"
 #include "base/error.hpp"
 #include "ptx/accesses.hpp"
 
@@ -64,9 +65,7 @@ Type Builder::type_of(const Operand& operand) const {
   return operand.kind == Operand::Kind::reg ? kernel_.registers[operand.id] : Type::b64;
 }
 
-void Builder::caveat(std::string_view sentence) {
-  if (std::ranges::find(kernel_.caveats, sentence) == kernel_.caveats.end()) kernel_.caveats.emplace_back(sentence);
-}
+void Builder::caveat(std::string_view sentence) { add_once(kernel_.caveats, sentence); }
 
 void refuse(std::string_view what, Location source, std::uint32_t ptx_line) {
   Refusal refusal("line {} (PTX line {}) uses {}, which Warpscope cannot run", source.line, ptx_line, what);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <unordered_set>
 
+#include "base/containers.hpp"
 #include "base/error.hpp"
 #include "ptx/address_space.hpp"
 #include "ptx/link.hpp"
@@ -15,13 +16,6 @@ constexpr std::uint64_t max_parameter_bytes = 32764;
 constexpr std::uint64_t max_static_shared_bytes = 1 << 20;
 constexpr std::size_t max_reached_functions = 4096;
 constexpr std::uint64_t first_function_address = 0x1000;
-
-template <typename T>
-bool add_once(std::vector<T>& all, T item) {
-  if (std::ranges::find(all, item) != all.end()) return false;
-  all.push_back(item);
-  return true;
-}
 
 }  // namespace
 
@@ -90,7 +84,8 @@ void Symbols::reach_whole_file(const File& file) {
 }
 
 void Symbols::reach(const Function& function) {
- if (inner_variables_.size() == max_reached_functions) throw InputError("a kernel may call {} functions", max_reached_functions);
+  if (inner_variables_.size() == max_reached_functions)
+    throw InputError("a kernel may call {} functions", max_reached_functions);
   auto& inner = inner_variables_[&function];
   for (const Variable& variable : function.parameters) inner[variable.name] = &variable;
   for (const Variable& variable : function.variables) {
@@ -217,7 +212,7 @@ std::vector<const Function*> Symbols::callees(const Instruction& instruction) co
 bool Symbols::is_recursive(const Function& function) const {
   const auto [known, is_new] = recursive_.emplace(&function, false);
   std::vector<const Function*> reached{&function};
- std::unordered_set<const Function*> seen{&function};
+  std::unordered_set<const Function*> seen{&function};
   for (std::size_t i = 0; is_new && i < reached.size(); ++i) {
     for (const Instruction& instruction : reached[i]->code) {
       if (instruction.opcode != Opcode::call) continue;

@@ -167,7 +167,13 @@ std::optional<Operand> SystemCalls::emit_other_call(const Request& request) {
     out_.emit("mov.u32", {*last_error_, number(DeviceError::none)});
     return error;
   }
-  if (request.is("cudaStreamCreateWithFlags", "lr") || request.is("cudaEventCreateWithFlags", "lr"))
+  if (request.is("cudaEventCreateWithFlags", "lr")) {
+    constexpr std::uint32_t disable_timing = 2;
+    out_.emit("st.b64", {Operand::address(request[0], 0), request.builtin("new_handle", {})});
+    const Operand flag = out_.compute(Type::b32, "and.b32", {request[1], number(disable_timing)});
+    return error_if_null(out_.compute(Type::u64, "cvt.u64.u32", {flag}), DeviceError::invalid_value);
+  }
+  if (request.is("cudaStreamCreateWithFlags", "lr"))
     out_.emit("st.b64", {Operand::address(request[0], 0), request.builtin("new_handle", {})});
   else if (request.is("cudaGetDevice", "l") || request.is("cudaGetDeviceCount", "l"))
     out_.emit("st.b32", {Operand::address(request[0], 0), number(request.name == "cudaGetDeviceCount")});

@@ -74,6 +74,8 @@ __global__ void mistakes(int* out) {
   out[2] = cudaGetLastError();
   __shared__ int mine[4];
   mark<<<1, 1>>>(mine + out[2], 0);
+  cudaEvent_t timed;
+  out[3] = cudaEventCreateWithFlags(&timed, cudaEventDefault);
 }
 __global__ void copies(int* out, int* in) {
   mark<<<1, 1>>>(in, 7);
@@ -125,8 +127,8 @@ TEST_P(DeviceRuntime, AChildsFaultNamesItsLaunchAndLine) {
 }
 
 TEST_P(DeviceRuntime, ABadLaunchGivesItsErrorAndAFinding) {
-  const Result result = launch(families, "mistakes", "1", "1", {{"out", "i32[3]"}});
-  EXPECT_THAT(result.read<int>("out"), ElementsAre(9, 9, 0));
+  const Result result = launch(families, "mistakes", "1", "1", {{"out", "i32[4]"}});
+  EXPECT_THAT(result.read<int>("out"), ElementsAre(9, 9, 0, 1));  // As on an H100.
   EXPECT_EQ(result.profile.output, "cudaErrorInvalidConfiguration: invalid configuration argument\n");
   ASSERT_THAT(result.findings(), ElementsAre("failed-launch:34", "failed-launch:40"));
   EXPECT_THAT(result.profile.findings[0].message, HasSubstr("block.x is 2048"));

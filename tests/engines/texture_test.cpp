@@ -5,8 +5,10 @@
 #include <random>
 
 #include "compile/assemble.hpp"
+#include "cpu/cpu_engine.hpp"
 #include "engines/bytes_of.hpp"
 #include "gpu/cuda_call.hpp"
+#include "gpu/gpu_engine.hpp"
 #include "gpu/native_kernel.hpp"
 #include "ptx/address_space.hpp"
 #include "ptx/texture_handle.hpp"
@@ -52,15 +54,18 @@ const std::string read_2d = "tex.2d.v4.f32.f32 {x, y, z, w}, [handle, {x, y}];";
 
 class Textures : public OnEngine {
  protected:
+  static std::unique_ptr<Engine> engine() {
+    return GetParam() == EngineChoice::gpu ? gpu::make_engine(gpu::survey().gpus[0], assemble) : cpu::make_engine();
+  }
+
   /// The first channel of each lookup in a 4 x 2 image whose texels are 1 to 8.
   static std::vector<float> sample(const std::string& statements, TextureHandle texture,
                                    const std::vector<Point>& points) {
     texture.width = 4;
     texture.height = 2;
-    Analyzer analyzer(GetParam());
     std::vector<float> firsts;
     for (const Point& point :
-         Lookups(statements, texture.bits(), bytes_of<float>({1, 2, 3, 4, 5, 6, 7, 8}), points).run(analyzer.engine()))
+         Lookups(statements, texture.bits(), bytes_of<float>({1, 2, 3, 4, 5, 6, 7, 8}), points).run(*engine()))
       firsts.push_back(point[0]);
     return firsts;
   }
@@ -90,12 +95,11 @@ TEST_P(Textures, ADirectionChoosesAFaceOfACube) {
   std::vector<float> texels(2 * 6 * 4);
   std::iota(texels.begin(), texels.end(), 0);
   const TextureHandle cubes{.width = 2, .height = 2, .depth = 12, .is_normalized = true};
-  Analyzer analyzer(GetParam());
   std::vector<float> found;
   for (const Point& point :
        Lookups("mov.u32 j, 1; tex.acube.v4.f32.f32 {x, y, z, w}, [handle, {j, x, y, z}];", cubes.bits(),
                bytes_of(texels), {{2, 1, 1}, {-2, 1, 1}, {1, 2, 1}, {1, -2, 1}, {1, 1, 2}, {1, 1, -2}})
-           .run(analyzer.engine()))
+           .run(*engine()))
     found.push_back(point[0] - 24);
   // 4 * face + 2 * row + column, by the table in the programming guide's "Cubemap Textures".
   EXPECT_THAT(found, ElementsAre(0, 4 + 1, 8 + 3, 12 + 1, 16 + 1, 20));
@@ -149,7 +153,7 @@ TEST(TextureUnit, AgreesWithOurSampler) {
   if (gpu::survey().gpus.empty()) GTEST_SKIP() << gpu::survey().problem;
   std::mt19937 random(3);
   const auto uniform = [&](float low, float high) { return std::uniform_real_distribution(low, high)(random); };
-  Analyzer analyzer(EngineChoice::cpu);
+  const std::unique_ptr<Engine> engine = cpu::make_engine();
   const std::array<std::string, 4> lookups_by_shape{read_2d, "tex.3d.v4.f32.f32 {x, y, z, w}, [handle, {x, y, z, z}];",
                                                     "tex.level.2d.v4.f32.f32 {x, y, z, w}, [handle, {x, y}], z;",
                                                     "tex.cube.v4.f32.f32 {x, y, z, w}, [handle, {x, y, z, z}];"};
@@ -173,7 +177,7 @@ TEST(TextureUnit, AgreesWithOurSampler) {
     for (Point& point : points) std::ranges::generate(point, [&] { return uniform(-1.5, 2.5) * scale; });
 
     const Lookups lookups(lookups_by_shape[shape], texture.bits(), bytes_of(texels), points);
-    const std::vector<Point> ours = lookups.run(analyzer.engine());
+    const std::vector<Point> ours = lookups.run(*engine);
     const std::vector<Point> theirs = on_hardware(lookups, texture);
     float worst = 0;
     for (std::size_t i = 0; i < points.size(); ++i)
