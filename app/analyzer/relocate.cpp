@@ -59,6 +59,13 @@ std::uint64_t word_at(const Bytes& bytes, std::uint64_t offset) {
   return word;
 }
 
+/// A GPU packs allocations tightly, so one's end is often the next one's start. Only a pointer's name tells which it
+/// is.
+bool sounds_like_end(std::string_view name) {
+  return name == "end" || name == "last" || name.starts_with("end_") || name.ends_with("_end") ||
+         name.ends_with("End") || name.ends_with("_last");
+}
+
 void check_parameters(const Capture& capture, const Signature& signature, const ptx::Kernel& kernel) {
   const std::vector<std::string> types = parse_symbol(capture.symbol).parameter_types;
   const auto size = [](const Bytes& bytes) { return bytes.size(); };
@@ -99,7 +106,7 @@ class Relocator {
     for (const auto& [bytes, spots] : roots) {
       for (const Spot& spot : spots) {
         const auto piece = by_address_.find(word_at(*bytes, spot.offset));
-        if (piece != by_address_.end() && piece->second->base == 0)
+        if (piece != by_address_.end() && piece->second->base == 0 && !sounds_like_end(spot.field->name))
           add_buffer(*piece->second, 0, *spot.field, spot.path);
       }
     }
@@ -229,16 +236,24 @@ class Relocator {
     return pointer.is_mixed || is_wide_integer(pointer.element) || size_of(pointer.element) == 1 ? &untyped : nullptr;
   }
 
+  /// The piece that holds the address, or would with `slack` more bytes.
+  Piece* piece_at(std::uint64_t address, std::uint64_t slack) const {
+    const auto after = by_address_.upper_bound(address);
+    if (after == by_address_.begin()) return nullptr;
+    const auto& [start, piece] = *std::prev(after);
+    return address - start < piece->memory->contents->size() + slack ? piece : nullptr;
+  }
+
   /// What the word becomes, if it changes.
   std::optional<std::uint64_t> follow(std::uint64_t word, const Field& field, const auto& name) {
     if (word == 0) return std::nullopt;
     if (const HandleKind kind = handle_kind(field); kind != HandleKind::none)
       return follow_handle(word, kind == HandleKind::surface, name());
-    const auto after = by_address_.upper_bound(word);
-    if (after == by_address_.begin()) return std::nullopt;
-    Piece& piece = *std::prev(after)->second;
+    Piece* found = sounds_like_end(field.name) ? piece_at(word - 1, 0) : nullptr;
+    if (found == nullptr) found = piece_at(word, 1);
+    if (found == nullptr) return std::nullopt;
+    Piece& piece = *found;
     const std::uint64_t offset = word - piece.memory->address;
-    if (offset > piece.memory->contents->size()) return std::nullopt;  // One past the end is still its own.
     if (piece.base == 0) add_buffer(piece, offset, field, name());
     if (const Field* item = piece.buffer ? item_of(field) : nullptr; item != nullptr && item->bytes > 0) {
       const std::uint64_t first = (item == &untyped ? -piece.memory->address : offset) % item->bytes;

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "watch/capture_orders.hpp"
+#include "channel/capture_orders.hpp"
 
 namespace warpscope::record {
 
@@ -22,15 +22,15 @@ CapturedRun::CapturedRun(std::shared_ptr<const UserProgram> program, ProgramRun 
 
 ProgramRun CapturedRun::with_orders(std::uint64_t budget_bytes, const std::string& wanted) const {
   ProgramRun how = how_;
-  how.environment.insert({{watch::capture_folder_variable, folder_.path()},
-                          {watch::capture_budget_variable, std::to_string(budget_bytes)},
-                          {watch::capture_wanted_variable, wanted}});
+  how.environment.insert({{channel::capture_folder_variable, folder_.path()},
+                          {channel::capture_budget_variable, std::to_string(budget_bytes)},
+                          {channel::capture_wanted_variable, wanted}});
   return how;
 }
 
 void CapturedRun::name_launches() {
   const timeline::Trace& trace = recording_.trace;
-  watch::LaunchNames names;
+  channel::LaunchNames names;
   std::uint32_t last_call = timeline::none;
   for (std::uint32_t operation = 0; operation < trace.operations.size(); ++operation) {
     const timeline::Work& work = trace.work_of(operation);
@@ -89,7 +89,7 @@ std::shared_ptr<const Capture> CapturedRun::capture(std::uint32_t operation, con
   if (name.empty())
     throw InputError("a graph or another kernel made this launch, and on a GPU those cannot be captured");
   const std::filesystem::path file = folder_.path() / name;
-  const std::filesystem::path problem = folder_.path() / (name + watch::problem_extension);
+  const std::filesystem::path problem = folder_.path() / (name + channel::problem_extension);
   for (bool asked = false;; std::this_thread::sleep_for(10ms)) {
     const bool is_running = running_again_;
     const bool answered = exists(file) || (exists(problem) && file_size(problem) > 0);

@@ -7,9 +7,9 @@
 
 #include "analysis/values.hpp"
 #include "base/symbols.hpp"
+#include "channel/capture_orders.hpp"
 #include "channel/queued_kernel.hpp"
 #include "watch/capture_memory.hpp"
-#include "watch/capture_orders.hpp"
 #include "watch/capture_texture.hpp"
 
 namespace warpscope::watch {
@@ -57,7 +57,8 @@ class Capturer {
     return [=, this, belongings = belongings_] {
       std::atomic<std::uint64_t> own_bytes = 0;
       const std::string problem = save(capture, *belongings, name, is_wanted ? own_bytes : spent_bytes_, limit_bytes);
-      if (is_wanted && !problem.empty()) std::ofstream(folder_ / (name + problem_extension)) << problem << '\n';
+      if (is_wanted && !problem.empty())
+        std::ofstream(folder_ / (name + channel::problem_extension)) << problem << '\n';
     };
   }
 
@@ -92,17 +93,17 @@ class Capturer {
     }
   }
 
-  const std::filesystem::path folder_ = setting(capture_folder_variable);
-  const std::uint64_t budget_bytes_ = std::strtoull(setting(capture_budget_variable).c_str(), nullptr, 10);
+  const std::filesystem::path folder_ = setting(channel::capture_folder_variable);
+  const std::uint64_t budget_bytes_ = std::strtoull(setting(channel::capture_budget_variable).c_str(), nullptr, 10);
   bool is_told_of_kernels_ = false;
   std::atomic<std::uint64_t> spent_bytes_ = 0;
 
   std::mutex mutex_;
-  std::string wanted_ = setting(capture_wanted_variable);
+  std::string wanted_ = setting(channel::capture_wanted_variable);
   /// As of the last launch that may be captured.
   std::shared_ptr<const Belongings> belongings_;
   std::map<std::string, std::string> demangled_;
-  LaunchNames names_;
+  channel::LaunchNames names_;
 };
 
 Dim3 shape_of(const dim3& size) { return {size.x, size.y, size.z}; }

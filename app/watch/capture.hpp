@@ -2,7 +2,7 @@
 
 #include "watch/program.hpp"
 
-/// Saves launches with all the memory that they can reach, where capture_orders.hpp asks for it.
+/// Saves launches with all the memory that they can reach, where channel/capture_orders.hpp asks for it.
 namespace warpscope::watch {
 
 /// Each is called just before its call, with the program's mutex held.

@@ -11,9 +11,11 @@ namespace {
 
 struct Gatherer {
   Capture& capture;
-  Belongings unreached;
+  /// Textures and surfaces are struck off as they are reached.
+  Belongings belongings;
   std::atomic<std::uint64_t>& spent_bytes;
   std::uint64_t limit_bytes;
+  std::set<std::uint64_t> reached;
 
   std::shared_ptr<Bytes> reserve(std::uint64_t bytes) {
     if (spent_bytes + bytes > limit_bytes)
@@ -23,8 +25,7 @@ struct Gatherer {
   }
 
   void add_memory(const std::string& symbol, std::uint64_t address, std::uint64_t bytes) {
-    unreached.allocations.erase(address);
-    if (bytes == 0) return;
+    if (bytes == 0 || !reached.insert(address).second) return;
     const std::shared_ptr<Bytes> contents = reserve(bytes);
     require(cudaMemcpy(contents->data(), reinterpret_cast<const void*>(address), bytes, cudaMemcpyDefault));
     capture.memory.push_back({symbol, address, contents});
@@ -46,19 +47,17 @@ struct Gatherer {
   }
 
   void follow(std::span<const std::byte> bytes) {
-    const auto& allocations = unreached.allocations;
+    const auto& allocations = belongings.allocations;
     for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes = bytes.subspan(sizeof word)) {
       std::memcpy(&word, bytes.data(), sizeof word);
       if (word == 0) continue;
-      if (unreached.textures.erase(word) > 0) add_texture(word, false);
-      if (unreached.surfaces.erase(word) > 0) add_texture(word, true);
-      // One past an allocation's end may be the next one's start, and either may be meant.
-      for (auto next = allocations.upper_bound(word); next != allocations.begin();
-           next = allocations.upper_bound(word)) {
-        const auto [address, size] = *std::prev(next);
-        if (word - address > size) break;
-        add_memory("", address, size);
-      }
+      if (belongings.textures.erase(word) > 0) add_texture(word, false);
+      if (belongings.surfaces.erase(word) > 0) add_texture(word, true);
+      // One past an allocation's end is still its own, unless the next one starts there.
+      const auto next = allocations.upper_bound(word);
+      if (next == allocations.begin()) continue;
+      const auto [address, size] = *std::prev(next);
+      if (word - address <= size) add_memory("", address, size);
     }
   }
 };
@@ -73,7 +72,7 @@ Belongings::Belongings(const Program& program)
 void capture_memory(Capture& capture, Belongings belongings, std::atomic<std::uint64_t>& spent_bytes,
                     std::uint64_t limit_bytes) {
   Gatherer gatherer{capture, std::move(belongings), spent_bytes, limit_bytes};
-  for (const Variable& variable : gatherer.unreached.variables) gatherer.add_variable(variable);
+  for (const Variable& variable : gatherer.belongings.variables) gatherer.add_variable(variable);
   for (const Bytes& parameter : capture.parameters) gatherer.follow(parameter);
   // The list grows as it is gone through.
   for (std::size_t i = 0; i < capture.memory.size(); ++i) {

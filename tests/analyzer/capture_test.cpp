@@ -38,6 +38,7 @@ __global__ void globals(int* alias, int* out) {
   *out = *counter + offsets[1] + ((volatile int*)table)[2];
 }
 __global__ void copy(const int* in, int* out) { out[threadIdx.x] = in[threadIdx.x]; }
+__global__ void count(int* begin, int* end, int* out) { *out = end - begin; }
 __global__ void sample(cudaTextureObject_t image, float* out) { *out = tex2D<float>(image, 1.0f, 1.5f); }
 )";
 
@@ -171,6 +172,14 @@ TEST_P(Captured, NumbersThatLookLikeAPointerStayAsTheyAre) {
            .parameters = parameters(address(0), address(1)),
            .memory = {memory<std::uint64_t>(address(0), {address(1)}), memory<int>(address(1), {0, 0})}});
   EXPECT_THAT(result.read<std::uint64_t>("out"), ElementsAre(address(1)));
+}
+
+TEST_P(Captured, AnEndIsToldFromTheStartOfTheNextAllocation) {
+  const std::uint64_t border = address(0) + 512;
+  const Result result = run({.symbol = "_Z5countPiS_S_",
+                             .parameters = parameters(address(0), border, border),
+                             .memory = {memory(address(0), std::vector<int>(128)), memory<int>(border, {0})}});
+  EXPECT_THAT(result.read<int>("out"), ElementsAre(128));
 }
 
 TEST_P(Captured, AHostPointerFaults) {

@@ -10,7 +10,7 @@
 #include "analysis/launch.hpp"
 
 /// What a watched program and the app that runs it agree on, to capture its launches.
-namespace warpscope::watch {
+namespace warpscope::channel {
 
 /// Where to write them. Without it nothing is captured.
 inline constexpr const char* capture_folder_variable = "WARPSCOPE_CAPTURE_FOLDER";
@@ -36,4 +36,4 @@ class LaunchNames {
   std::map<std::size_t, std::uint64_t> counts_;
 };
 
-}  // namespace warpscope::watch
+}  // namespace warpscope::channel
