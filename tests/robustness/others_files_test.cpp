@@ -68,6 +68,11 @@ int main() {{}})",
   EXPECT_FALSE(fs::exists(mark));
 }
 
+TEST_F(OthersFiles, ALetterWhereTomlAllowsNoneIsRefusedByLine) {
+  for (const std::string line : {"größe = 1", "é = 1", "n = 3µ", "n = 3 я"})
+    expect_refusal({folder.write("a.toml", "version = 1\n" + line), "--screenshot", "a.png"}, "a.toml:2:");
+}
+
 TEST_F(OthersFiles, AKernelCannotReachTheProcess) {
   folder.write("a.cu", R"(__global__ void k(unsigned long long address, int* out) {
   volatile int* wild = (int*)address + threadIdx.x;

@@ -205,16 +205,13 @@ void soak() {
   Windowless window;
   ui::Session& session = window.session;
   window.open_source(R"(#define SALT 0
-__global__ void mirror(float* out) {
-  __shared__ float row[1024];
-  row[threadIdx.x] = threadIdx.x + SALT;
-  __syncthreads();
-  out[blockIdx.x * blockDim.x + threadIdx.x] = row[blockDim.x - 1 - threadIdx.x];
+__global__ void fill(float* out) {
+  out[blockIdx.x * blockDim.x + threadIdx.x] = threadIdx.x + SALT;
 })",
                      {{"grid.x", "8"}, {"block.x", "256"}, {"out", "f32[{grid.x * 1024}]"}});
   const auto change = [&](const std::string& name, long value) {
     session.setup.set(name, std::to_string(value));
-    for (session.update(); session.busy(); session.update()) session.worker().wait_if_quick(std::chrono::seconds(10));
+    for (session.update(); session.busy(); session.update()) usleep(100);
     if (session.failure()) throw std::runtime_error(session.failure()->message);
   };
   const long first_salt = std::time(nullptr) % 50'000 * 200;
