@@ -11,6 +11,15 @@ using rules::Route;
 
 using Window [[gnu::vector_size(4 * Spread::window_words)]] = u32;
 
+void pick(Window& words, const Window& picks) {
+#ifdef __clang__
+  const Window all = words;
+  for (unsigned i = 0; i < Spread::window_words; ++i) words[i] = all[picks[i]];
+#else
+  words = __builtin_shuffle(words, picks);
+#endif
+}
+
 /// `has_room` says that a whole window may be read at any lane's place.
 template <typename T>
 void load(Context& context, const Op& move, const std::byte* first, const Spread& spread, bool has_room) {
@@ -24,7 +33,7 @@ void load(Context& context, const Op& move, const std::byte* first, const Spread
         Window words, picks;
         std::memcpy(&words, first + spread.windows[run], sizeof words);
         std::memcpy(&picks, &spread.picks[run * Spread::window_words], sizeof picks);
-        words = __builtin_shuffle(words, picks);
+        pick(words, picks);
         std::memcpy(into + run * Spread::window_words, &words, sizeof words);
       }
       if (into != destination) commit(destination, values, context.mask);

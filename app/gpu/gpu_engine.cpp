@@ -135,7 +135,7 @@ class GpuEngine : public Engine {
     const std::unique_ptr<Canvas, Unmap> mapping(&canvas);
     copy(planes->values, picture_.values.data, picture_.values.bytes);
     copy(planes->writers, picture_.marks, picture_.plane_bytes);
-    copy(planes->touches, picture_.marks + picture_.plane_bytes / sizeof(std::uint32_t), picture_.plane_bytes);
+    copy(planes->touches, reinterpret_cast<std::byte*>(picture_.marks) + picture_.plane_bytes, picture_.plane_bytes);
     check(cudaStreamSynchronize(stream()));
   }
 

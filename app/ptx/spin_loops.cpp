@@ -27,7 +27,7 @@ std::vector<bool> find_polls(const Kernel& kernel) {
   std::vector<bool> polls;
   for (const Instruction& instruction : kernel.code) {
     const auto is_used = [&](const Operand& result) { return result.kind == Operand::Kind::reg && is_read[result.id]; };
-    polls.push_back(instruction.access && instruction.access->strong &&
+    polls.push_back(instruction.access && instruction.access->strong && instruction.access->space != Space::local &&
                     std::ranges::any_of(results_of(instruction), is_used));
   }
   return polls;

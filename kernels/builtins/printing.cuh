@@ -6,8 +6,7 @@ namespace warpscope::ptx {
 
 /// Copies a call's arguments and its strings, which may have changed or gone by the time that the output is made.
 /// Returns the pack. It lies in this function's frame, which lasts until the thread's next call.
-extern "C" __device__ __noinline__ std::uint64_t pack_print(const char* format,
-                                                            const volatile std::uint32_t* arguments) {
+extern "C" __device__ __noinline__ std::uint64_t pack_print(const char* format, const std::uint32_t* arguments) {
   volatile std::uint64_t pack[print_pack_bytes / 8];
   auto* const words = reinterpret_cast<volatile std::uint32_t*>(pack);
   auto* const bytes = reinterpret_cast<volatile char*>(pack);

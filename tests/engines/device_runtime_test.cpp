@@ -5,6 +5,7 @@
 #include <random>
 
 #include "analysis/launch_tree.hpp"
+#include "cpu/cpu_engine.hpp"
 #include "engines/memory_canvas.hpp"
 #include "support/analyze.hpp"
 
@@ -226,6 +227,21 @@ TEST_P(DeviceRuntime, TheHeapHoldsEightMebibytesAndIsEmptyInEachRun) {
 
 TEST_P(DeviceRuntime, ASecondFreeIsAFinding) {
   EXPECT_THAT(launch(heaps, "twice", "1", "1", {{"out", "i32[1]"}}).findings(), ElementsAre("assert:32"));
+}
+
+TEST(LiveEngine, KeepsTheHeapBetweenKernels) {
+  constexpr std::string_view source = R"(
+__global__ void make(int** slot) { *slot = new int(41); }
+__global__ void add(int** slot) { **slot += 1; }
+__global__ void take(long* slot) { int* block = (int*)*slot; *slot = *block; delete block; })";
+  std::uint64_t slot = 0;
+  const std::vector<LiveArray> arrays{{ptx::buffer_address(0), std::as_writable_bytes(std::span(&slot, 1))}};
+  const std::unique_ptr<Engine> engine = cpu::make_live_engine(arrays);
+  for (const char* kernel : {"make", "add", "take"}) {
+    const Result compiled = analyze_text(source, {kernel, "1", "1", {{"slot", "u64[1]"}}});
+    EXPECT_THAT(engine->run(compiled.program, {.parameters = compiled.launch.parameters}, {}, {}).findings, IsEmpty());
+  }
+  EXPECT_EQ(slot, 42);
 }
 
 TEST_P(DeviceRuntime, AChildSeesItsParentsHeap) {

@@ -119,6 +119,17 @@ TEST_P(Language, AKernelMayWaitForTheGridBeforeIt) {
   EXPECT_EQ(result.read<int>("out")[0], 5);
 }
 
+TEST_P(Language, PrintingStringsHidesNoRace) {
+  const Result result = run(R"(__global__ void k() {
+    __shared__ int last;
+    last = threadIdx.x;
+    __syncthreads();
+    printf("%s %d\n", "last", last);
+  })",
+                            {.grid = "1", .block = "64"});
+  EXPECT_THAT(result.findings(), ::testing::ElementsAre("race:3"));
+}
+
 TEST_P(Language, PrintfTakesStringsAsTheyAreAtTheCall) {
   const std::string source = R"(
     __global__ void k(char* text, long long big) {

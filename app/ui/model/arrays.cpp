@@ -105,6 +105,10 @@ LaneAccess lane_access(const Result& result, std::uint32_t step, std::uint32_t l
     done.place = fmt::format("local+{}", static_cast<std::uint32_t>(address));
   } else if (ptx::region_of(address) == ptx::parameter_region) {
     done.place = fmt::format("parameters+{}", address - ptx::region_base(ptx::parameter_region));
+  } else if (ptx::region_of(address) == ptx::heap_region) {
+    done.place = fmt::format("heap+{}", address - ptx::region_base(ptx::heap_region));
+  } else if (ptx::region_of(address) == ptx::launch_queue_region) {
+    done.place = "a launch's argument";
   }
   done.value = done.faulted ? "suppressed" : format_elements(type, std::span(access.values[lane]).first(bytes));
   return done;

@@ -81,8 +81,10 @@ void LaunchesView::offer(const Scene& scene, std::uint32_t launch, bool is_click
 
 void LaunchesView::draw_tree(const Scene& scene, Rect area) {
   const std::uint32_t levels = std::clamp(static_cast<std::uint32_t>(area.size().y / px(7)), 1U, tree_->depth + 1);
-  caption(area,
-          levels > tree_->depth ? "Who launches whom" : fmt::format("Who launches whom: the first {} levels", levels));
+  std::string title = "Who launches whom";
+  if (tree_->count > nodes_.size()) title += fmt::format("; the first {} launches", grouped(nodes_.size()));
+  if (levels <= tree_->depth) title += fmt::format("; the first {} levels", levels);
+  caption(area, title);
   const bool is_pointed_at = pointer_area("launch tree", area);
   const float pitch = std::min(area.size().y / levels, px(62));
   const float height = std::round(std::min(pitch * 0.62F, px(26)));
