@@ -161,7 +161,7 @@ std::optional<Operand> SystemCalls::emit_launch_call(const Request& request) {
 std::optional<Operand> SystemCalls::emit_other_call(const Request& request) {
   if (request.is("cudaGetErrorName", "r") || request.is("cudaGetErrorString", "r"))
     return request.builtin("error_words", {request[0], number(request.name == "cudaGetErrorName")});
-  if (request.is("cudaPeekAtLastError", "")) return *last_error_;
+  if (request.is("cudaPeekAtLastError", "")) return last_error_;
   if (request.is("cudaGetLastError", "")) {
     Operand error = out_.compute(Type::u32, "mov.u32", {*last_error_});
     out_.emit("mov.u32", {*last_error_, number(DeviceError::none)});
