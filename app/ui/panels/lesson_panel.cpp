@@ -6,6 +6,7 @@
 
 #include "lessons/formula.hpp"
 #include "ui/kit/widgets.hpp"
+#include "ui/model/program_runner.hpp"
 
 namespace warpscope::ui {
 namespace {
@@ -47,8 +48,9 @@ std::string LessonPanel::filled(const std::string& words, std::string& last_good
 
 void LessonPanel::draw_after_run(const lessons::Lesson& lesson) {
   if (!session_.busy()) {
+    const bool has_run = session_.program().is_current() && session_.fact("ran") == 1;
     try {
-      after_run_ = session_.fact("ran") == 0 ? "" : fill(lesson.after_run);
+      after_run_ = lesson.setup.program.shown && !has_run ? "" : fill(lesson.after_run);
     } catch (const InputError&) {
       after_run_.clear();  // This run does not have its numbers.
     }

@@ -17,6 +17,7 @@
 #include "lessons/formula.hpp"
 #include "support/analyze.hpp"
 #include "ui/course/references.hpp"
+#include "ui/model/program_runner.hpp"
 #include "ui/shell/shell.hpp"
 
 namespace warpscope::testing {
@@ -32,19 +33,26 @@ Numbers numbers_in(ElementType type, std::span<const std::byte> bytes) {
   return numbers;
 }
 
+enum class Kind { kernel, experiment, program };
+
+Kind kind_of(const Lesson& lesson) {
+  if (lesson.setup.program.shown) return Kind::program;
+  return lesson.setup.source.file.empty() ? Kind::experiment : Kind::kernel;
+}
+
 class Walker {
  public:
   explicit Walker(EngineChoice engine)
       : session_({.engine = {.engine = engine}}, lessons::load_course(), context_->share(), [] {}), analyzer_(engine) {}
 
   /// Returns how many lessons it took.
-  int walk(bool timelines) {
+  int walk(Kind kind) {
     EXPECT_THAT(session_.course().problems, ::testing::IsEmpty());
     const char* only = std::getenv("WARPSCOPE_LESSONS");
     int walked = 0;
     for (const Lesson& lesson : session_.course().lessons) {
       if (lesson.file.parent_path() != data_dir() / "assets/lessons") continue;
-      if (lesson.setup.source.file.empty() != timelines) continue;
+      if (kind_of(lesson) != kind) continue;
       ++walked;
       if (only != nullptr && std::ranges::count(split(only, ','), lesson.id) == 0) continue;
       SCOPED_TRACE(lesson.id);
@@ -61,7 +69,7 @@ class Walker {
     findings_.clear();
 
     run(lesson, lesson.setup);
-    const lessons::Facts start = facts();
+    const lessons::Facts start = start_of(lesson);
     EXPECT_EQ(session_.goal_reached(), false) << explained(lesson.goal->check, start);
     expect_picture();
     note_findings();
@@ -76,17 +84,20 @@ class Walker {
     // On a GPU, what else a racing or stopped kernel shows depends on which warps came first.
     const auto is_chancy = [](const std::string& kind) { return kind == "race" || kind == "assert"; };
     const auto chancy = std::ranges::find_if(lesson.findings, is_chancy);
+    std::set<std::string> meant(lesson.findings.begin(), lesson.findings.end());
+    if (analyzer_.uses_gpu()) meant.erase("early-read");  // Only the CPU runtime sees it.
     if (analyzer_.uses_gpu() && chancy != lesson.findings.end())
       EXPECT_THAT(findings_, ::testing::Contains(*chancy));
     else
-      EXPECT_THAT(findings_, ::testing::UnorderedElementsAreArray(lesson.findings));
+      EXPECT_EQ(findings_, meant);
     if (const auto& result = session_.result()) {
       EXPECT_FALSE(result->has_errors());
       expect_right_output();
     }
 
     for (const lessons::Claim& claim : lesson.claims) check(lesson, claim, start);
-    if (lesson.setup.view == lessons::View::timeline) return;
+    // A program is compiled anew for each value, so its claims stand for its controls.
+    if (kind_of(lesson) != Kind::kernel) return;
     for (const lessons::Control& control : lesson.controls) try_ends(lesson, control);
   }
 
@@ -119,9 +130,10 @@ class Walker {
   void run(const Lesson& lesson, const Setup& setup) {
     session_.start({setup, lesson});
     session_.settle();
+    if (kind_of(lesson) == Kind::program) run_program(lesson);
     if (session_.failure()) throw std::runtime_error(session_.failure()->message);
     if (const auto error = session_.timeline().error()) throw std::runtime_error(*error);
-    if (setup.view == lessons::View::timeline) {
+    if (kind_of(lesson) == Kind::experiment) {
       const bool has_gpus = session_.fact("devices") <= static_cast<double>(gpu::survey().gpus.size());
       EXPECT_EQ(session_.fact("measured") == 1, has_gpus);
     }
@@ -130,13 +142,33 @@ class Walker {
     EXPECT_THAT(words, ::testing::Not(::testing::ContainsRegex(" -?(nan|inf)[ .,%]")));
   }
 
-  lessons::Facts facts() { return session_.result() ? session_.result()->facts : session_.timeline().facts(); }
+  void run_program(const Lesson& lesson) {
+    EXPECT_EQ(session_.fact("ran"), 0) << "opening a lesson ran its host code";
+    EXPECT_EQ(session_.fact("output_lines"), 0);
+    lessons::fill_in(lesson.text + lesson.goal->text, lookup({}));
+    session_.run_program();
+    session_.settle();
+    if (const auto& failure = session_.program().failure()) throw std::runtime_error(failure->message);
+    EXPECT_EQ(session_.fact("on_gpu") == 1, analyzer_.uses_gpu());
+    EXPECT_EQ(session_.fact("measured") == 1, analyzer_.uses_gpu());
+    lessons::fill_in(lesson.after_run, lookup({}));
+  }
+
+  /// Those of the run in hand that the lesson's claims compare with.
+  lessons::Facts start_of(const Lesson& lesson) const {
+    lessons::Facts start;
+    for (const lessons::Claim& claim : lesson.claims) {
+      lessons::evaluate(claim.check, [&](const std::string& name) {
+        if (name.starts_with("start.")) start[name] = session_.fact(name.substr(name.find('.') + 1)).value();
+        return 1.0;
+      });
+    }
+    return start;
+  }
 
   lessons::Lookup lookup(const lessons::Facts& start) const {
-    return [this, start](const std::string& name) {
-      return name.starts_with("start.") ? std::optional(start.at(name.substr(name.find('.') + 1)))
-                                        : session_.fact(name);
-    };
+    return
+        [this, start](const std::string& name) { return start.contains(name) ? start.at(name) : session_.fact(name); };
   }
 
   /// A formula with the values of its names.
@@ -151,6 +183,7 @@ class Walker {
   }
 
   void note_findings() {
+    for (const record::ProgramFinding& finding : session_.program().findings()) findings_.insert(finding.kind);
     if (!session_.result()) return;
     for (const Finding& finding : session_.result()->profile().findings) findings_.insert(dashed_name(finding.kind));
   }
@@ -208,10 +241,11 @@ class Walker {
 class Walk : public OnEngine {};
 WARPSCOPE_ON_BOTH_ENGINES(Walk);
 
-TEST_P(Walk, KernelLessons) { EXPECT_GE(Walker(GetParam()).walk(false), 30); }
+TEST_P(Walk, KernelLessons) { EXPECT_GE(Walker(GetParam()).walk(Kind::kernel), 30); }
+TEST_P(Walk, ProgramLessons) { EXPECT_GE(Walker(GetParam()).walk(Kind::program), 8); }
 
 // Times are measured where there is a GPU, and else predicted.
-TEST(Course, StreamLessons) { EXPECT_GE(Walker(EngineChoice::automatic).walk(true), 10); }
+TEST(Course, StreamLessons) { EXPECT_GE(Walker(EngineChoice::automatic).walk(Kind::experiment), 10); }
 
 }  // namespace
 }  // namespace warpscope::testing

@@ -1,0 +1,33 @@
+#include <cstdio>
+#define PREFETCH 0
+
+__global__ void twice(int* values) {
+  values[blockIdx.x * blockDim.x + threadIdx.x] *= 2;
+}
+
+int main() {
+  const int n = 1 << 20, bytes = n * sizeof(int);
+  int* values;  // One pointer, for the host and the GPU.
+  cudaMallocManaged(&values, bytes);
+  twice<<<1, 32>>>(values);  // The first launch loads the code.
+  cudaDeviceSynchronize();
+  for (int i = 0; i < n; ++i) values[i] = i;
+
+  cudaMemLocation gpu{cudaMemLocationTypeDevice, 0};
+  cudaEvent_t start, stop;
+  cudaEventCreate(&start), cudaEventCreate(&stop);
+  if (PREFETCH) cudaMemPrefetchAsync(values, bytes, gpu, 0);
+  cudaEventRecord(start);
+  twice<<<n / 256, 256>>>(values);
+  cudaEventRecord(stop);
+  // No copy waits for the kernel here.
+  int wrong = 0;
+  for (int i = n - 1; i >= 0; --i) wrong += values[i] != 2 * i;
+
+  float ms;
+  cudaEventSynchronize(stop);
+  cudaEventElapsedTime(&ms, start, stop);
+  printf("Kernel: %.3f ms\nWrong values: %d\n", ms, wrong);
+  cudaEventDestroy(start), cudaEventDestroy(stop);
+  cudaFree(values);
+}
