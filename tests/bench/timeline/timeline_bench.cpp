@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <fstream>
 #include <random>
 
 #include "render/context.hpp"
@@ -87,7 +88,7 @@ void pan(Scene scene) {
     if (frame % 15 == 14) scene.zoom((scene.shown().from_ns + scene.shown().to_ns) / 2, 0.5);
     times.push_back(seconds_of([&] {
       gui.begin_frame();
-      ui::fill_display([&] { view.draw(scene, ImGui::GetContentRegionAvail()); });
+      ui::fill_display([&] { view.draw(scene, ImGui::GetContentRegionAvail(), {}); });
       gui.end_frame();
       glFinish();
     }));
@@ -100,6 +101,8 @@ void pan(Scene scene) {
 void open(const std::filesystem::path& file) {
   const double before = peak_bytes();
   const auto megabytes = static_cast<double>(std::filesystem::file_size(file)) / 1e6;
+  const double plain = seconds_of([&] { std::ifstream(file).ignore(std::numeric_limits<std::streamsize>::max()); });
+  fmt::print("read:    the bytes alone, {:.0f} MB/s\n", megabytes / plain);
   Trace trace;
   const double reading = seconds_of([&] { trace = read_trace(file); });
   const auto operations = static_cast<double>(trace.operations.size());

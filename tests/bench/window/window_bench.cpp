@@ -1,6 +1,7 @@
 // Times the real window, worked by xdotool on an Xvfb of its own (or on WARPSCOPE_TEST_DISPLAY).
 //
-//   window_bench [start] [edit] [course] [lessons] [drag] [drag-4k] [frames] [soak]      with no word, all of them
+//   window_bench [start] [edit] [course] [lessons] [drag] [drag-4k] [frames] [memory] [soak]      with no word, all of
+//   them
 
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
@@ -78,11 +79,15 @@ void time_drag(const std::string& title, ui::Start start, const std::string& sli
              ui::engine_status(session), spread(drawn), spread(presented), spread(engine));
 }
 
+ui::Start image_of(int width, int height) {
+  return lesson_with("indexing-2d", {{"width", std::to_string(width)},
+                                     {"height", std::to_string(height)},
+                                     {"grid.x", "{ceil(width / block.x)}"},
+                                     {"grid.y", "{ceil(height / block.y)}"}});
+}
+
 void time_image_drag(int width, int height, bool interop) {
-  ui::Start start = lesson_with("indexing-2d", {{"width", std::to_string(width)},
-                                                {"height", std::to_string(height)},
-                                                {"grid.x", "{ceil(width / block.x)}"},
-                                                {"grid.y", "{ceil(height / block.y)}"}});
+  ui::Start start = image_of(width, height);
   start.options.engine.allow_interop = interop;
   time_drag(fmt::format("{}x{} output", width, height), std::move(start), "block x", 0.15F, 0.95F, 40);
 }
@@ -142,36 +147,74 @@ void time_start() {
              1e5 * static_cast<double>(std::clock() - used) / CLOCKS_PER_SEC / ms_since(idle_start), resident_mib());
 }
 
-/// Until the next result is drawn, be it only a first one.
-double ms_to_next_picture(RealWindow& window) {
-  const auto start_time = Clock::now();
-  const auto before = window.session().result();
-  window.app().wake();
-  while (!window.app().pump() || !window.session().result() || window.session().result() == before)
-    if (window.session().failure()) throw std::runtime_error(window.session().failure()->message);
-  glFinish();
-  return ms_since(start_time);
+/// Edits the open lesson in ways that no cache has seen.
+void time_edits(ui::Session& session, const std::function<void()>& await_first,
+                const std::function<void()>& await_last) {
+  const std::filesystem::path file = session.setup.source.file;
+  std::vector<double> first, last;
+  for (int edit = 0; edit < 3; ++edit) {
+    std::string& text = session.setup.source.edits[file] = read_file(file, 1 << 20);
+    text.insert(text.find(") {\n", text.find("__global__")) + 3,
+                fmt::format("if (blockIdx.z == {}U) return;", std::random_device()() % 60'000 + 1));
+    const auto start_time = Clock::now();
+    await_first();
+    first.push_back(ms_since(start_time));
+    await_last();
+    last.push_back(ms_since(start_time));
+  }
+  fmt::print("An edit of {} [{}], ms\n  to the first picture: {};  to the final one: {}\n", session.lesson()->id,
+             ui::engine_status(session), spread(first), spread(last));
 }
 
-void time_edits() {
-  std::random_device random;  // So that no cache has seen the code.
-  for (const char* id : {"indexing-2d", "matmul"}) {
-    RealWindow window(start_with_lesson(id));
-    ui::Session& session = window.session();
-    const std::filesystem::path file = session.setup.source.file;
-    std::vector<double> first, last;
-    for (int edit = 0; edit < 3; ++edit) {
-      std::string& text = session.setup.source.edits[file] = read_file(file, 1 << 20);
-      text.insert(text.find(") {\n", text.find("__global__")) + 3,
-                  fmt::format("if (blockIdx.z == {}U) return;", random() % 60'000 + 1));
-      const auto start_time = Clock::now();
-      first.push_back(ms_to_next_picture(window));
-      while (session.busy()) window.app().pump();
-      last.push_back(ms_since(start_time));
-      window.rest();
+void time_edits_in_window(const char* id) {
+  RealWindow window(start_with_lesson(id));
+  ui::Session& session = window.session();
+  const auto await_first = [&] {
+    const auto before = session.result();
+    window.app().wake();
+    while (!window.app().pump() || session.result() == before)
+      if (session.failure()) throw std::runtime_error(session.failure()->message);
+    glFinish();
+  };
+  time_edits(session, await_first, [&] {
+    while (session.busy()) window.app().pump();
+  });
+}
+
+void await_result(ui::Session& session) {
+  const auto before = session.result();
+  for (session.update(); session.result() == before; session.update()) {
+    if (session.failure()) throw std::runtime_error(session.failure()->message);
+    session.worker().wait_if_quick(std::chrono::seconds(10));
+  }
+}
+
+/// Without a window: until the result is there for OpenGL to draw.
+void time_without_display() {
+  const std::unique_ptr<render::Context> context = render::make_headless_context();
+  for (const bool interop : {true, false}) {
+    ui::Session session({.engine = {.allow_interop = interop}}, lessons::load_course(), context->share(), [] {});
+    for (const auto& [width, height] : {std::pair(1920, 1080), {3840, 2160}}) {
+      session.start(image_of(width, height).opening);
+      session.settle();
+      std::vector<double> times;
+      for (int move = 0; move < 30; ++move) {
+        const auto start_time = Clock::now();
+        session.setup.set("block.x", std::to_string(8 + 8 * (move % 4)));
+        do await_result(session);
+        while (session.result()->partial);
+        if (move > 5) times.push_back(ms_since(start_time));
+        session.settle();
+      }
+      fmt::print("{}x{} output [{}]\n  slider to result, ms: {}\n", width, height, ui::engine_status(session),
+                 spread(times));
     }
-    fmt::print("An edit of {} [{}], ms\n  to the first picture: {};  to the final one: {}\n", id,
-               ui::engine_status(session), spread(first), spread(last));
+    if (!interop) continue;
+    for (const char* id : {"indexing-2d", "matmul"}) {
+      session.start(start_with_lesson(id).opening);
+      session.settle();
+      time_edits(session, [&] { await_result(session); }, [&] { session.settle(); });
+    }
   }
 }
 
@@ -198,6 +241,17 @@ void time_course() {
   }
   fmt::print("A new result for each of {} kernel lessons, ms: {}, slowest {:.2f} ({})\n", times.size(), spread(times),
              slowest.first, slowest.second);
+}
+
+/// A grid-stride loop keeps its buffer whatever the grid.
+void measure_memory() {
+  RealWindow window(start_with_lesson("grid-stride"));
+  for (const char* blocks : {"4096", "40960"}) {
+    window.session().setup.set("block.x", "256");
+    window.session().setup.set("grid.x", blocks);
+    window.rest();
+    fmt::print("With {:.0f} threads on one buffer: {:.0f} MiB resident\n", window.fact("threads"), resident_mib());
+  }
 }
 
 /// Every change of code is new to the compilers, so each loads another module on the GPU.
@@ -234,11 +288,19 @@ int main(int argc, char** argv) try {
   using namespace warpscope::testing;
   setvbuf(stdout, nullptr, _IOLBF, 0);
   const std::set<std::string> words(argv + 1, argv + argc);
+  if (words != std::set<std::string>{"soak"} && !use_test_display()) {
+    fmt::print("Without Xvfb and xdotool, drawing is left out.\n");
+    time_without_display();
+    return 0;
+  }
+  const std::set<std::string> words(argv + 1, argv + argc);
   if (words != std::set<std::string>{"soak"} && !use_test_display())
     throw std::runtime_error("it needs Xvfb and xdotool");
   const auto wanted = [&](const char* word) { return words.empty() || words.contains(word); };
   if (wanted("start")) time_start();
-  if (wanted("edit")) time_edits();
+  if (wanted("memory")) measure_memory();
+  for (const char* id : {"indexing-2d", "matmul"})
+    if (wanted("edit")) time_edits_in_window(id);
   if (wanted("course")) time_course();
   if (wanted("lessons")) {
     time_drag("indexing-2d", start_with_lesson("indexing-2d"), "grid x", 0.2F, 0.6F, 30);
