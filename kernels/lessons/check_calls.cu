@@ -18,10 +18,12 @@ int main() {
   int *out, last;
   CHECK(cudaMalloc(&out, 4096 * sizeof(int)));
   CHECK(cudaMemset(out, 0, 4096 * sizeof(int)));
-  fill<<<4096 / THREADS, THREADS>>>(NULL_POINTER ? nullptr : out);
+  int* target = NULL_POINTER ? nullptr : out;
+  fill<<<4096 / THREADS, THREADS>>>(target);
   // Was the launch accepted?
-  CHECK(cudaDeviceSynchronize());  // Did the kernel end well?
-  CHECK(cudaMemcpy(&last, out + 4095, 4, cudaMemcpyDefault));
+  CHECK(cudaDeviceSynchronize());  // Did it end well?
+  CHECK(cudaMemcpy(&last, out + 4095, 4,
+                   cudaMemcpyDefault));
   printf("It should be 7, and is %d\n", last);
   CHECK(cudaFree(out));
 }

@@ -14,7 +14,7 @@ int main() {
   cudaEvent_t start, stop;
   cudaMalloc(&out, 32 * sizeof(float));
   cudaEventCreate(&start), cudaEventCreate(&stop);
-  churn<<<1, 32>>>(out, 1);  // The first launch loads the code.
+  churn<<<1, 32>>>(out, 1);  // Loads the code.
   cudaDeviceSynchronize();
 
   auto began = Clock::now();
@@ -22,13 +22,15 @@ int main() {
   churn<<<1, 32>>>(out, ROUNDS);
   cudaEventRecord(stop);
   // The launch has returned. Has the kernel?
-  std::chrono::duration<double> host = Clock::now() - began;
+  std::chrono::duration<double> host =
+      Clock::now() - began;
   bool done = cudaEventQuery(stop) == cudaSuccess;
 
   cudaEventSynchronize(stop);
   cudaEventElapsedTime(&ms, start, stop);
   printf("Host timer: %.3f ms\n", 1000 * host.count());
-  printf("It stopped %s the kernel\n", done ? "after" : "before");
+  printf("It stopped %s the kernel\n",
+         done ? "after" : "before");
   printf("Events: %.3f ms\n", ms);
   cudaEventDestroy(start), cudaEventDestroy(stop);
   cudaFree(out);

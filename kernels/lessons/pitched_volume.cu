@@ -1,16 +1,17 @@
 #include <cstdio>
 const int W = 13, H = 6, D = 3;
 
-// Each slice gets a ring, wider than the one before.
+// A ring that is wider in each slice.
 __host__ __device__ char ring(int x, int y, int z) {
-  int r2 = (x - 6) * (x - 6) + (2 * y - 5) * (2 * y - 5);
+  int u = x - 6, v = 2 * y - 5, r2 = u * u + v * v;
   return r2 > 9 * z && r2 < 12 * z + 10 ? '#' : '.';
 }
 
 __global__ void draw(cudaPitchedPtr volume) {
   int x = threadIdx.x, y = threadIdx.y, z = blockIdx.x;
   size_t row_bytes = W;
-  ((char*)volume.ptr)[(z * H + y) * row_bytes + x] = ring(x, y, z);
+  char* cells = (char*)volume.ptr;
+  cells[(z * H + y) * row_bytes + x] = ring(x, y, z);
 }
 
 int main() {

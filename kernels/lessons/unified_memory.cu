@@ -1,33 +1,36 @@
 #include <cstdio>
 #define PREFETCH 0
 
-__global__ void twice(int* values) {
-  values[blockIdx.x * blockDim.x + threadIdx.x] *= 2;
+__global__ void twice(int* values, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) values[i] *= 2;
 }
 
 int main() {
   const int n = 1 << 20, bytes = n * sizeof(int);
-  int* values;  // One pointer, for the host and the GPU.
+  int* values;  // For the host and the GPU alike.
   cudaMallocManaged(&values, bytes);
-  twice<<<1, 32>>>(values);  // The first launch loads the code.
-  cudaDeviceSynchronize();
   for (int i = 0; i < n; ++i) values[i] = i;
 
   cudaMemLocation gpu{cudaMemLocationTypeDevice, 0};
   cudaEvent_t start, stop;
   cudaEventCreate(&start), cudaEventCreate(&stop);
-  if (PREFETCH) cudaMemPrefetchAsync(values, bytes, gpu, 0);
+  twice<<<1, 32>>>(nullptr, 0);  // Loads the code.
+  if (PREFETCH)
+    cudaMemPrefetchAsync(values, bytes, gpu, 0);
   cudaEventRecord(start);
-  twice<<<n / 256, 256>>>(values);
+  twice<<<n / 256, 256>>>(values, n);
   cudaEventRecord(stop);
   // No copy waits for the kernel here.
   int wrong = 0;
-  for (int i = n - 1; i >= 0; --i) wrong += values[i] != 2 * i;
+  for (int i = n - 1; i >= 0; --i)
+    wrong += values[i] != 2 * i;
 
   float ms;
   cudaEventSynchronize(stop);
   cudaEventElapsedTime(&ms, start, stop);
-  printf("Kernel: %.3f ms\nWrong values: %d\n", ms, wrong);
+  printf("Kernel: %.3f ms\n", ms);
+  printf("Wrong values: %d\n", wrong);
   cudaEventDestroy(start), cudaEventDestroy(stop);
   cudaFree(values);
 }
