@@ -293,9 +293,6 @@ int main(int argc, char** argv) try {
     time_without_display();
     return 0;
   }
-  const std::set<std::string> words(argv + 1, argv + argc);
-  if (words != std::set<std::string>{"soak"} && !use_test_display())
-    throw std::runtime_error("it needs Xvfb and xdotool");
   const auto wanted = [&](const char* word) { return words.empty() || words.contains(word); };
   if (wanted("start")) time_start();
   if (wanted("memory")) measure_memory();
