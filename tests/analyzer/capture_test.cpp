@@ -8,6 +8,7 @@
 #include "analyzer/captured_launch.hpp"
 #include "analyzer/timing.hpp"
 #include "base/files.hpp"
+#include "base/paths.hpp"
 #include "support/analyze.hpp"
 #include "support/message.hpp"
 
@@ -218,6 +219,16 @@ TEST_P(Captured, AFileGivesTheSameLaunchAndAnyPartOfOneIsRefused) {
   const std::string whole = read_file(folder.path() / "whole", 1 << 20);
   for (std::size_t size = 0; size < whole.size(); ++size)
     EXPECT_THROW(read_capture(folder.write("part", whole.substr(0, size))), InputError) << size;
+}
+
+/// The file is never made again.
+TEST(SavedCapture, OneOfVersion1StillOpens) {
+  const std::shared_ptr<const Capture> capture = read_capture(data_dir() / "tests/data/saved/launch_v1.capture");
+  EXPECT_EQ(kernel_name(*capture), "gather<1>");
+  EXPECT_EQ(capture->block, Dim3{32});
+  EXPECT_EQ(capture->parameters.size(), 2);
+  // Two variables, `out`, the matrix, its table of rows, and the rows' two allocations.
+  EXPECT_EQ(capture->bytes(), 8 + 8 + 16 + 16 + 24 + 24 + 8);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.hpp"
 #include "channel/journal.hpp"
 #include "compile/unit.hpp"
 #include "ui/model/failure.hpp"
@@ -61,6 +62,8 @@ void ProgramRunner::follow(const lessons::Setup& setup, Documents& documents) {
   }
 }
 
+bool ProgramRunner::has_main() const { return main_line_ && lower_case(file_.extension().string()) == ".cu"; }
+
 std::shared_ptr<const record::UserProgram> ProgramRunner::build(Order order, const std::stop_token& stop) {
   order.arguments.clear();
   if (built_ && built_->order == order && std::ranges::all_of(built_->inputs, &FileStamp::is_current))
@@ -75,7 +78,7 @@ std::shared_ptr<const record::UserProgram> ProgramRunner::build(Order order, con
 }
 
 void ProgramRunner::run(const lessons::Setup& setup) {
-  if (!has_main()) throw InputError("there is no program to run: the open file must have a main function");
+  if (!has_main()) throw InputError("there is no program to run: that takes a .cu file with a main function");
   const Order order = order_for(setup);
   const std::vector<std::string> arguments = split_arguments(order.arguments);
   clear();

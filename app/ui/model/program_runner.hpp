@@ -35,7 +35,8 @@ class ProgramRunner {
 
   /// Tells it the setup and the source as they stand.
   void follow(const lessons::Setup& setup, Documents& documents);
-  bool has_main() const { return main_line_.has_value(); }
+  /// Whether it is a .cu file with a function of that name.
+  bool has_main() const;
 
   /// Ends any run, and starts one of the text that was last followed. Throws InputError.
   void run(const lessons::Setup& setup);

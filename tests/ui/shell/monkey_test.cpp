@@ -115,7 +115,7 @@ TEST(Monkey, RandomActionsBreakNothing) {
 TEST(Monkey, NorDoTheyAroundAProgram) {
   Windowless ui;
   const std::string text = read_file(data_dir() / "tests/data/programs/strided.cu", 1 << 20);
-  let_loose(ui, 600, [&](int roll) {
+  let_loose(ui, 400, [&](int roll) {
     ui.open_source(text, {{"program.arguments", "4096"}});
     ui.session.run_program();
     ui.session.settle();

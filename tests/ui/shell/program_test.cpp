@@ -142,6 +142,13 @@ TEST_F(Program, OnlyRunRunsItAndThenWithTheUnsavedEdits) {
   EXPECT_THAT(ui.gui.words().at("remark/18"), HasSubstr("oops"));
 }
 
+TEST_F(Program, OnlyCudaSourceCanBeRun) {
+  const std::filesystem::path header = ui.source_file().replace_extension(".cuh");
+  copy_file(ui.source_file(), header);
+  ui.shell.open(header);
+  EXPECT_THAT([&] { run(); }, refuses_with("a .cu file"));
+}
+
 TEST_F(Program, WhateverItDoesTheWindowGoesOn) {
   run("crash");
   EXPECT_EQ(status(), fmt::format("Segmentation fault (status {})", 128 + SIGSEGV));
