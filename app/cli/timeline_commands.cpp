@@ -144,9 +144,8 @@ int run_sweep(const StreamsOptions& options, ui::TimelineJob job, ui::TimelineMa
 
 int run_streams(const StreamsOptions& options) {
   const Interrupt interrupt;
-  ui::TimelineJob job{{.run = {.predict = options.predict, .cuda_events = options.cuda_events}},
-                      options.report.cause(),
-                      options.with_prediction};
+  ui::TimelineJob job{ui::TimelineSubject{.run = {.predict = options.predict, .cuda_events = options.cuda_events}},
+                      options.report.cause(), options.with_prediction};
   if (options.launch.engine() == EngineChoice::cpu && options.predict.empty()) job.subject.run.predict = default_timing;
   for (const auto& [name, value] : options.settings) set_parameter(job.subject.run.experiment, name, value);
   if (!options.file.empty()) {
@@ -190,8 +189,8 @@ struct ExplainOptions {
 
 int run_explain(const ExplainOptions& options) {
   if (options.file.empty()) throw InputError("explain needs the name of a trace");
-  return options.report.report(
-      options.report.scene(ui::TimelineMaker().make({{.file = options.file}, options.report.cause()})));
+  return options.report.report(options.report.scene(
+      ui::TimelineMaker().make({ui::TimelineSubject{.file = options.file}, options.report.cause()})));
 }
 
 void add_explain(CLI::App& app, Action& action) {

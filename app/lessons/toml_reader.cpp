@@ -103,9 +103,9 @@ Setup read_setup(const toml::table& root, const std::filesystem::path& folder,
                      "color",     "device",   "trace",     "launch",  "locks",      "arguments",       "defines",
                      "variables", "timeline", "selection", "program", "feedback",   "time_interop"});
   allow_only(root, other_keys);
-  Setup setup{.source = {.defines = values_of(root.get("defines")),
-                         .kernel = text_of(root.get("kernel")),
-                         .as_written = number_of(root.get("as_written"), 0) != 0},
+  Setup setup{.source = SourceRequest{.defines = values_of(root.get("defines")),
+                                      .kernel = text_of(root.get("kernel")),
+                                      .as_written = number_of(root.get("as_written"), 0) != 0},
               .launch = values_of(root.get("launch")),
               .locks = values_of(root.get("locks")),
               .arguments = values_of(root.get("arguments")),

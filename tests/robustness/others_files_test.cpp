@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Files as version 0.1.0 wrote them. They are never made again.
+/// Files as the first version of each format wrote them. They are never made again.
 fs::path saved(const char* name) { return data_dir() / "tests/data/saved" / name; }
 
 using SavedFiles = User;
@@ -71,6 +71,14 @@ int main() {{}})",
 TEST_F(OthersFiles, ALetterWhereTomlAllowsNoneIsRefusedByLine) {
   for (const std::string line : {"größe = 1", "é = 1", "n = 3µ", "n = 3 я"})
     expect_refusal({folder.write("a.toml", "version = 1\n" + line), "--screenshot", "a.png"}, "a.toml:2:");
+}
+
+/// GCC 14 destroys a member twice if it came from bare braces and a later member's initialiser throws.
+TEST_F(OthersFiles, ARefusalHalfWayThroughAStructIsClean) {
+  folder.write("a.toml", "version = 1\ndefines.PAD = 1\nlaunch.blok = [32, 8]\n");
+  expect_refusal({"a.toml", "--screenshot", "a.png"}, "a.toml:3:");
+  expect_refusal({"explain", saved("trace_v1.json"), "--what-if", "nope"}, "--what-if takes");
+  expect_refusal({"streams", "--predict", saved("timing_v1.toml"), "--what-if", "nope"}, "--what-if takes");
 }
 
 TEST_F(OthersFiles, AKernelCannotReachTheProcess) {
