@@ -142,6 +142,8 @@ Setup read_setup(const toml::table& root, const std::filesystem::path& folder,
 
   const toml::table& selection = table_of(root.get("selection"));
   allow_only(selection, {"block", "warp", "lane", "file", "line", "step"});
+  for (const auto& [key, node] : selection)
+    if (!node.value<std::uint64_t>()) refuse(node, "a whole number is expected, without quotes");
   setup.selection = {.block = selection["block"].value_or(std::uint64_t{0}),
                      .warp = selection["warp"].value<std::uint32_t>(),
                      .lane = selection["lane"].value<std::uint32_t>(),

@@ -68,8 +68,8 @@ int main() {{}})",
   EXPECT_FALSE(fs::exists(mark));
 }
 
-TEST_F(OthersFiles, ALetterWhereTomlAllowsNoneIsRefusedByLine) {
-  for (const std::string line : {"größe = 1", "é = 1", "n = 3µ", "n = 3 я"})
+TEST_F(OthersFiles, AValueThatWouldBeMisreadIsRefusedByLine) {
+  for (const std::string line : {"größe = 1", "é = 1", "n = 3µ", "n = 3 я", "selection.block = '1'"})
     expect_refusal({folder.write("a.toml", "version = 1\n" + line), "--screenshot", "a.png"}, "a.toml:2:");
 }
 
