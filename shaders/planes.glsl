@@ -1,5 +1,3 @@
-#version 330 core
-
 // The start of every shader that reads the buffer on show. See Canvas::Planes and render::Layout.
 
 uniform usamplerBuffer values;

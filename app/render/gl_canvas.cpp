@@ -18,7 +18,8 @@ bool opengl_is_on_cuda_device() {
          std::count(drawing.begin(), drawing.begin() + count, device) > 0;
 }
 
-GlCanvas::GlCanvas(bool allow_interop) : copy_reason_(allow_interop ? "" : "interop is switched off") {}
+GlCanvas::GlCanvas(bool allow_interop)
+    : copy_reason_(allow_interop ? "" : "interop is switched off"), stages_(!renderer_name().starts_with("llvmpipe")) {}
 
 void GlCanvas::choose_set(const PerPlane<std::size_t>& bytes) {
   filling_.reset();
@@ -56,7 +57,8 @@ void GlCanvas::unmap() noexcept { filling_->unmap(stream_.get()); }
 
 void GlCanvas::upload(const Planes<std::span<const std::byte>>& planes) {
   choose_set({planes.values.size(), planes.writers.size(), planes.touches.size()});
-  filling_->upload({planes.values, planes.writers, planes.touches});
+  const PerPlane<std::span<const std::byte>> contents{planes.values, planes.writers, planes.touches};
+  stages_ ? filling_->upload(contents, staging_) : filling_->upload(contents);
 }
 
 std::shared_ptr<const PlaneSet> GlCanvas::take() { return std::exchange(filling_, nullptr); }

@@ -32,6 +32,9 @@ class GlCanvas final : public Canvas {
   void choose_set(const PerPlane<std::size_t>& bytes);
 
   std::string copy_reason_;
+  /// A software renderer's buffers are plain memory, which one copy fills.
+  bool stages_;
+  GlBuffer staging_;
   gpu::Stream stream_;
   std::vector<std::shared_ptr<PlaneSet>> sets_;
   std::shared_ptr<PlaneSet> filling_;

@@ -33,12 +33,16 @@ void delete_object(GlKind kind, GLuint name) {
   }
 }
 
-GlProgram load_program(ShaderFiles vertex_files, ShaderFiles fragment_files) {
+namespace {
+
+GlProgram link_stages(std::initializer_list<std::pair<GLenum, ShaderFiles>> stages) {
   GlProgram program;
   std::string log;
   std::array<char, 2048> text{};
-  for (const auto& [stage, files] : {std::pair{GL_VERTEX_SHADER, vertex_files}, {GL_FRAGMENT_SHADER, fragment_files}}) {
-    std::string source;
+  for (const auto& [stage, files] : stages) {
+    std::string source = "#version 330 core\n";
+    if (stage == GL_COMPUTE_SHADER)
+      source += "#extension GL_ARB_compute_shader : require\n#extension GL_ARB_shader_image_load_store : require\n";
     for (const std::string_view file : files) source += read_file(data_dir() / "shaders" / file, 1 << 20);
     const char* start = source.c_str();
     const GLuint shader = glCreateShader(stage);
@@ -58,6 +62,16 @@ GlProgram load_program(ShaderFiles vertex_files, ShaderFiles fragment_files) {
   }
   return program;
 }
+
+}  // namespace
+
+GlProgram load_program(ShaderFiles vertex_files, ShaderFiles fragment_files) {
+  return link_stages({{GL_VERTEX_SHADER, vertex_files}, {GL_FRAGMENT_SHADER, fragment_files}});
+}
+
+GlProgram load_compute_program(ShaderFiles files) { return link_stages({{GL_COMPUTE_SHADER, files}}); }
+
+bool has_compute_shaders() { return GLEW_ARB_compute_shader && GLEW_ARB_shader_image_load_store; }
 
 RenderTarget::RenderTarget(Size size, Format format) : size_(size) {
   glBindTexture(GL_TEXTURE_2D, texture_.get());

@@ -38,9 +38,11 @@ using GlTexture = GlObject<GlKind::texture>;
 using GlVertexArray = GlObject<GlKind::vertex_array>;
 using GlProgram = GlObject<GlKind::program>;
 
-/// Builds files of shaders/ into a program. Those of one stage are joined in order.
+/// These build files of shaders/ into a program of GLSL 3.30. Those of one stage are joined in order.
 using ShaderFiles = std::initializer_list<std::string_view>;
 GlProgram load_program(ShaderFiles vertex_files, ShaderFiles fragment_files);
+GlProgram load_compute_program(ShaderFiles files);
+bool has_compute_shaders();
 
 /// A texture to draw into.
 class RenderTarget {

@@ -8,7 +8,7 @@
 namespace warpscope::render {
 namespace {
 
-/// One pixel of summary.frag's output.
+/// One pixel of summary.glsl's output.
 struct ChunkSummary {
   float lowest;
   float highest;
@@ -42,6 +42,11 @@ void PlaneShader::cover_target() const {
   glDrawArrays(GL_TRIANGLES, 0, 3);
 }
 
+Summarizer::Summarizer(bool computes)
+    : computes_(computes),
+      shader_(computes ? load_compute_program({"planes.glsl", "summary.glsl", "summary.comp"})
+                       : load_program({"cover.vert"}, {"planes.glsl", "summary.glsl", "summary.frag"})) {}
+
 Summary Summarizer::summarize(const PlaneSet& planes, const Layout& layout) {
   const Summary summary = reduce(planes, layout, true);
   return summary.untouched == summary.elements ? reduce(planes, layout, false) : summary;
@@ -59,7 +64,14 @@ Summary Summarizer::reduce(const PlaneSet& planes, const Layout& layout, bool to
   glUniform1ui(shader_.uniform("chunk"), static_cast<GLuint>(chunk));
   glUniform1ui(shader_.uniform("side"), side);
   glUniform1i(shader_.uniform("touched_only"), touched_only ? 1 : 0);
-  shader_.cover_target();
+  if (computes_) {
+    constexpr int group = 64;  // As in summary.comp.
+    glBindImageTexture(0, target_.texture(), 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA32UI);
+    glDispatchCompute(side / group, rows, 1);
+    glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT);
+  } else {
+    shader_.cover_target();
+  }
   std::vector<ChunkSummary> chunks(static_cast<std::size_t>(side) * rows);
   glReadPixels(0, 0, side, rows, GL_RGBA_INTEGER, GL_UNSIGNED_INT, chunks.data());
   planes.check_room();

@@ -52,6 +52,7 @@ struct Picture {
 class PlaneShader {
  public:
   explicit PlaneShader(std::string_view fragment_file);
+  explicit PlaneShader(GlProgram program) : program_(std::move(program)) {}
 
   /// Makes it current, and sets what planes.glsl declares.
   void use(const PlaneSet& planes, const Layout& layout) const;
@@ -67,13 +68,16 @@ class PlaneShader {
 /// for that context's work: afterwards other contexts see the planes whole.
 class Summarizer {
  public:
+  /// A data centre's GPU runs fragment shaders on few of its SMs, and compute shaders on all.
+  explicit Summarizer(bool computes = has_compute_shaders());
   Summary summarize(const PlaneSet& planes, const Layout& layout);
 
  private:
   static constexpr int side = 256;
   Summary reduce(const PlaneSet& planes, const Layout& layout, bool touched_only);
 
-  PlaneShader shader_{"summary.frag"};
+  bool computes_;
+  PlaneShader shader_;
   RenderTarget target_{{side, side}, RenderTarget::Format::integers};
 };
 

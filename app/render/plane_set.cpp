@@ -4,12 +4,19 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cstring>
+#include <thread>
+#include <vector>
 
 #include "base/error.hpp"
 #include "gpu/cuda_call.hpp"
 
 namespace warpscope::render {
 namespace {
+
+/// Below this, threads cost more than they save; above it, a further copy of the picture is too much memory.
+constexpr GLsizeiptr least_staged_bytes = 4 << 20;
+constexpr GLsizeiptr most_staged_bytes = 256 << 20;
 
 GLenum texel_format(std::size_t element_bytes) {
   if (element_bytes == 1) return GL_R8UI;
@@ -47,6 +54,37 @@ void PlaneSet::upload(const PerPlane<std::span<const std::byte>>& contents) {
     glBufferSubData(GL_TEXTURE_BUFFER, 0, static_cast<GLsizeiptr>(contents[i].size()), contents[i].data());
   }
   check_room();
+}
+
+void PlaneSet::upload(const PerPlane<std::span<const std::byte>>& contents, const GlBuffer& staging) {
+  const auto total = static_cast<GLsizeiptr>(contents[0].size() + contents[1].size() + contents[2].size());
+  if (total < least_staged_bytes || total > most_staged_bytes) return upload(contents);
+  glBindBuffer(GL_COPY_READ_BUFFER, staging.get());
+  GLint capacity = 0;
+  glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_SIZE, &capacity);
+  if (capacity != total) glBufferData(GL_COPY_READ_BUFFER, total, nullptr, GL_STREAM_DRAW);
+  auto* to = static_cast<std::byte*>(
+      glMapBufferRange(GL_COPY_READ_BUFFER, 0, total, GL_MAP_WRITE_BIT | GL_MAP_INVALIDATE_BUFFER_BIT));
+  if (to == nullptr) {
+    glGetError();
+    return upload(contents);
+  }
+  {
+    std::vector<std::jthread> copiers;
+    for (const std::span<const std::byte> plane : contents) {
+      for (const auto half : {plane.first(plane.size() / 2), plane.subspan(plane.size() / 2)}) {
+        copiers.emplace_back([=] { std::memcpy(to, half.data(), half.size()); });
+        to += half.size();
+      }
+    }
+  }
+  if (glUnmapBuffer(GL_COPY_READ_BUFFER) == GL_FALSE) return upload(contents);
+  GLintptr offset = 0;
+  for (std::size_t i = 0; i < contents.size(); ++i) {
+    glBindBuffer(GL_COPY_WRITE_BUFFER, buffers_[i].get());
+    glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, offset, 0, std::ssize(contents[i]));
+    offset += std::ssize(contents[i]);
+  }
 }
 
 PerPlane<cudaGraphicsResource_t> PlaneSet::resources() const {

@@ -32,6 +32,8 @@ class PlaneSet {
 
   // For the writer.
   void upload(const PerPlane<std::span<const std::byte>>& contents);
+  /// The same by way of `staging`, which several threads fill: for a driver whose buffers are not in our memory.
+  void upload(const PerPlane<std::span<const std::byte>>& contents, const GlBuffer& staging);
   /// Registers the buffers with CUDA the first time. Throws gpu::CudaError.
   PerPlane<void*> map(cudaStream_t stream);
   void unmap(cudaStream_t stream) noexcept;

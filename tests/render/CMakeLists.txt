@@ -1,0 +1,1 @@
+warpscope_tests(render warpscope_render)
