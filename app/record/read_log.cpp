@@ -1,5 +1,6 @@
 #include "record/read_log.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <memory>
@@ -9,6 +10,7 @@
 #include "base/files.hpp"
 #include "base/paths.hpp"
 #include "base/symbols.hpp"
+#include "record/migrations.hpp"
 #include "timeline/trace_builder.hpp"
 
 namespace warpscope::record {
@@ -45,6 +47,7 @@ class ProcessReader {
       if (range.start)  // One still open when the program died lasts to the end.
         builder_.add_range({range.start->time_ns, std::max(range.start->time_ns, range.end_ns.value_or(latest_ns_))},
                            name(range.start->name, std::identity()), builder_.thread(process_, range.start->thread));
+    add_migrations();
     if (!ended_)
       builder_.trace().notes.push_back(fmt::format(
           "Process {} ended without warning, or the disk was full: its last records may be missing.", process_));
@@ -86,7 +89,29 @@ class ProcessReader {
     return timed;
   }
 
+  void add_migrations() {
+    const Movements movements = group_migrations(std::move(prefetches_), std::move(migrations_));
+    const auto kind_of = [](bool to_device) { return to_device ? OperationKind::copy_in : OperationKind::copy_out; };
+    for (const auto& [prefetch, moved] : movements.prefetches)
+      builder_.add_operation(moved, builder_.transfer(kind_of(moved.to_device), HostMemory::managed, moved.bytes),
+                             builder_.stream(process_, prefetch.device, prefetch.stream), unique(prefetch.correlation));
+    std::vector<std::string>& notes = builder_.trace().notes;
+    const auto allocates = [](const auto& text) { return text.first.find("Managed") != std::string::npos; };
+    if (!no_migrations_.empty() && std::ranges::any_of(texts_, allocates))
+      notes.push_back(fmt::format(
+          "CUPTI would not report migrations of managed memory here ({}); their time shows as gaps or within kernels.",
+          no_migrations_));
+    if (movements.faults.empty()) return;
+    // They belong to no stream and no call, and happen inside kernels and host code, so they are no operations.
+    const std::uint16_t row = builder_.thread(process_, std::numeric_limits<std::int64_t>::max());
+    builder_.trace().threads[row] = "Page faults";
+    for (const Movement& moved : movements.faults) builder_.add_range(moved, builder_.name(label(moved)), row);
+    notes.push_back(describe_faults(movements.faults));
+  }
+
   std::uint32_t work_of(const recorder::Operation& operation) {
+    if (operation.kind == recorder::Operation::Kind::callback)
+      return builder_.work({.name = builder_.name("Host callback"), .kind = OperationKind::callback});
     if (operation.kind == recorder::Operation::Kind::memset)
       return builder_.transfer(OperationKind::memset, HostMemory::unknown, operation.bytes);
     if (operation.kind == recorder::Operation::Kind::copy) {
@@ -148,6 +173,16 @@ class ProcessReader {
         }
         break;
       }
+      case Type::prefetch: prefetches_.push_back(body_as<recorder::Prefetch>(body)); break;
+      case Type::migration:
+        if (const auto moved = body_as<recorder::Migration>(body); is_timed(moved.start_ns, moved.end_ns))
+          migrations_.push_back(moved);
+        break;
+      case Type::no_migrations: no_migrations_ = body; break;
+      case Type::displaced:
+        builder_.trace().notes.push_back(fmt::format(
+            "A profiler inside process {} took CUPTI over, so the records from then on are missing.", process_));
+        break;
       case Type::dropped: builder_.trace().dropped_records += body_as<std::uint64_t>(body); break;
       case Type::failure:
         builder_.trace().notes.push_back(
@@ -167,6 +202,10 @@ class ProcessReader {
   std::vector<std::pair<std::string, std::uint32_t>> texts_;
   std::map<std::uint32_t, std::uint32_t> device_of_context_;
   std::map<std::uint32_t, OpenRange> ranges_;
+  std::vector<recorder::Prefetch> prefetches_;
+  std::vector<recorder::Migration> migrations_;
+  /// Why CUPTI gave none.
+  std::string no_migrations_;
   std::int64_t latest_ns_ = 0;
   bool ended_ = false;
 };
@@ -192,6 +231,10 @@ Trace read_logs(const std::filesystem::path& folder) {
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder))
     ProcessReader(builder, std::strtol(file.filename().c_str(), nullptr, 10), last_id)
         .read(read_file(file, max_log_bytes));
+  if (is_empty(folder))
+    builder.trace().notes.emplace_back(
+        "Nothing was traced: the program never started CUDA, or it ran under another profiler, which CUDA loaded "
+        "instead.");
   return std::move(builder).finish();
 }
 

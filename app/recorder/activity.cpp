@@ -1,20 +1,20 @@
 #include "recorder/activity.hpp"
 
 #include <cupti.h>
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <mutex>
 #include <unordered_map>
 #include <utility>
 
+#include "recorder/buffers.hpp"
+#include "recorder/subscription.hpp"
+
 namespace warpscope::recorder {
 namespace {
 
-constexpr std::size_t buffer_bytes = 1 << 20;
 constexpr std::array operation_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                      CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
 constexpr std::array program_kinds{CUPTI_ACTIVITY_KIND_DEVICE,     CUPTI_ACTIVITY_KIND_CONTEXT,
@@ -24,7 +24,7 @@ constexpr std::array program_kinds{CUPTI_ACTIVITY_KIND_DEVICE,     CUPTI_ACTIVIT
 /// Only calls that issue, order, wait or allocate are traced: frameworks make many cheap queries for each launch.
 constexpr std::array traced_words{"Launch",    "Memcpy",       "Memset",     "Synchronize", "EventRecord",
                                   "WaitEvent", "Prefetch",     "Malloc",     "MemAlloc",    "HostAlloc",
-                                  "Free",      "HostRegister", "ModuleLoad", "Instantiate"};
+                                  "Free",      "HostRegister", "ModuleLoad", "Instantiate", "AddCallback"};
 
 template <typename Record>
 const Record& as(const CUpti_Activity& record) {
@@ -73,6 +73,9 @@ class Log {
       case CUPTI_ACTIVITY_KIND_DRIVER: add_call(as<CUpti_ActivityAPI>(record), CUPTI_CB_DOMAIN_DRIVER_API); break;
       case CUPTI_ACTIVITY_KIND_MARKER: add_marker(as<CUpti_ActivityMarker2>(record)); break;
       case CUPTI_ACTIVITY_KIND_DEVICE: add_device(as<CUpti_ActivityDevice5>(record)); break;
+      case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+        add_migration(as<CUpti_ActivityUnifiedMemoryCounter3>(record));
+        break;
       case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: {
         const auto& wait = as<CUpti_ActivitySynchronization2>(record);
         add(Type::target, Target{wait.correlationId, wait.contextId, wait.streamId, wait.cudaEventId});
@@ -145,6 +148,13 @@ class Log {
     add(Type::operation, fill);
   }
 
+  void add_migration(const CUpti_ActivityUnifiedMemoryCounter3& record) {
+    add(Type::migration,
+        Migration{static_cast<std::int64_t>(record.start), static_cast<std::int64_t>(record.end), record.address,
+                  record.value, record.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+                  record.flags == CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_USER});
+  }
+
   void add_call(const CUpti_ActivityAPI& record, CUpti_CallbackDomain domain) {
     const auto [known, added] = call_names_.try_emplace(std::uint64_t{domain} << 32 | record.cbid);
     if (added) {
@@ -181,9 +191,15 @@ Log& the_log() {
 }
 
 void CUPTIAPI provide_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
-  *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_bytes));
+  *buffer = lend_buffer();
   *size = *buffer != nullptr ? buffer_bytes : 0;  // CUPTI then counts the records as dropped.
   *max_records = 0;
+}
+
+void count_dropped(Log& log, CUcontext context, std::uint32_t stream) {
+  std::size_t dropped = 0;
+  if (cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS && dropped > 0)
+    log.add(Type::dropped, std::uint64_t{dropped});
 }
 
 void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t,
@@ -192,10 +208,8 @@ void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
   const std::scoped_lock lock(log.mutex);
   for (CUpti_Activity* record = nullptr; cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;)
     log.add_record(*record);
-  std::free(buffer);
-  std::size_t dropped = 0;
-  if (cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS && dropped > 0)
-    log.add(Type::dropped, std::uint64_t{dropped});
+  return_buffer(buffer);
+  count_dropped(log, context, stream);
   log.write_out();
 }
 
@@ -209,12 +223,6 @@ void trace_calls(CUpti_CallbackDomain domain, std::uint32_t count,
   }
 }
 
-const char* describe(CUptiResult result) {
-  const char* text = "an unknown CUPTI error";
-  cuptiGetResultString(result, &text);
-  return text;
-}
-
 }  // namespace
 
 const char* start(int file) {
@@ -224,7 +232,11 @@ const char* start(int file) {
     the_log().bytes.clear();
     the_log().forget_names();
   }
+  if (const CUptiResult result = subscribe(file >= 0)) return describe(result);
   if (file >= 0) cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+  std::uint8_t zeroed = 1;
+  std::size_t size = sizeof zeroed;
+  cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
   if (const CUptiResult result = cuptiActivityRegisterCallbacks(provide_buffer, take_buffer)) return describe(result);
   for (const CUpti_ActivityKind kind : operation_kinds)
     if (const CUptiResult result = cuptiActivityEnable(kind)) return describe(result);
@@ -237,13 +249,23 @@ const char* start(int file) {
 }
 
 std::string stop() {
-  flush(true);
-  for (const CUpti_ActivityKind kind : operation_kinds) cuptiActivityDisable(kind);
+  if (is_subscribed()) {  // Else CUPTI is another client's, and must be left alone.
+    flush(true);
+    for (const CUpti_ActivityKind kind : operation_kinds) cuptiActivityDisable(kind);
+  }
   const std::scoped_lock lock(the_log().mutex);
   return std::exchange(the_log().bytes, {});
 }
 
-void flush(bool everything) { cuptiActivityFlushAll(everything ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0); }
+void flush(bool everything) {
+  const std::uint64_t lent = buffers_lent();
+  cuptiActivityFlushAll(everything ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  Log& log = the_log();
+  const std::scoped_lock lock(log.mutex);
+  if (everything && buffers_returned() < lent) log.add_bytes(Type::displaced, {});
+  count_dropped(log, nullptr, 0);
+  log.write_out();
+}
 
 void write_entry(Type type, std::string_view body) {
   const std::scoped_lock lock(the_log().mutex);
@@ -251,17 +273,9 @@ void write_entry(Type type, std::string_view body) {
   the_log().write_out();
 }
 
-std::uint32_t stream_id(void* stream) {
-  // The default stream is one per context, and CUPTI needs telling which.
-  void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-  CUcontext context = nullptr;
-  if (driver != nullptr) {
-    reinterpret_cast<decltype(&cuCtxGetCurrent)>(dlsym(driver, "cuCtxGetCurrent"))(&context);
-    dlclose(driver);
-  }
-  std::uint32_t id = 0;
-  cuptiGetStreamIdEx(context, static_cast<CUstream>(stream), 0, &id);
-  return id;
+void add_bytes(Type type, std::string_view body) {
+  const std::scoped_lock lock(the_log().mutex);
+  the_log().add_bytes(type, body);
 }
 
 }  // namespace warpscope::recorder

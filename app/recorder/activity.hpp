@@ -21,6 +21,11 @@ void flush(bool everything);
 
 void write_entry(Type type, std::string_view body);
 
-std::uint32_t stream_id(void* stream);
+/// These leave the writing to the next flush.
+void add_bytes(Type type, std::string_view body);
+template <typename Body>
+void add_entry(Type type, const Body& body) {
+  add_bytes(type, {reinterpret_cast<const char*>(&body), sizeof body});
+}
 
 }  // namespace warpscope::recorder

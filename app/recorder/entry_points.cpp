@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "recorder/activity.hpp"
+#include "recorder/subscription.hpp"
 
 #define WARPSCOPE_EXPORT extern "C" __attribute__((visibility("default")))
 

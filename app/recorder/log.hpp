@@ -19,8 +19,12 @@ enum class Type : std::uint32_t {
   context,
   device,
   marker,
+  prefetch,
+  migration,
+  no_migrations,
   dropped,
   failure,
+  displaced,
   end
 };
 
@@ -29,11 +33,12 @@ struct Header {
   std::uint32_t body_bytes;
 };
 
-// The body of `text` is a name; names are numbered from 0 as they come. That of `failure` is a message, that of
-// `dropped` a uint64. `end` has none, and says that nothing was left unwritten. Times are on the system clock.
+// The body of `text` is a name; names are numbered from 0 as they come. Those of `failure` and `no_migrations`
+// are CUPTI's reason, and that of `dropped` is a uint64. `displaced` has none, and says that another client of CUPTI
+// took records; nor has `end`, which says that nothing was left unwritten. Times are on the system clock.
 
 struct Operation {
-  enum class Kind : std::uint8_t { kernel, copy, memset };
+  enum class Kind : std::uint8_t { kernel, copy, memset, callback };
   std::int64_t start_ns, end_ns;
   std::uint64_t bytes, graph_node;
   std::uint32_t device, stream, correlation;
@@ -71,6 +76,21 @@ struct Device {
 struct Marker {
   std::int64_t time_ns;
   std::uint32_t id, name, thread, is_start;
+};
+
+/// A request to move managed memory. CUPTI reports only the migrations, and not their stream.
+struct Prefetch {
+  std::int64_t issued_ns;
+  std::uint64_t address, bytes;
+  std::uint32_t device, stream, correlation, to_device;
+};
+
+/// Pages of managed memory that crossed the bus.
+struct Migration {
+  std::int64_t start_ns, end_ns;
+  std::uint64_t address, bytes;
+  /// What was not `requested` moved because of a page fault, or to make room.
+  std::uint32_t to_device, requested;
 };
 
 /// For recording within our own process: only operations, from `begin` to `end`.

@@ -211,8 +211,6 @@ void note_missing_facts(const Trace& trace, Explanation& explanation) {
         " More than {} streams share hardware queues, which can cause this: issue breadth first, "
         "or raise CUDA_DEVICE_MAX_CONNECTIONS.",
         hardware_queues);
-  if (trace.method == "CUPTI" && std::ranges::count(trace.names, "cudaMallocManaged") > 0)
-    notes.emplace_back("Migrations of managed memory are not recorded; their time shows as gaps or within kernels.");
 }
 
 }  // namespace

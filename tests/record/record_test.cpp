@@ -69,6 +69,70 @@ TEST_F(Record, KeepsWhatACrashedProgramDid) {
   }
 }
 
+/// Records tests/data/programs/recording.cu, on a GPU.
+class RecordOnGpu : public Record {
+ protected:
+  void SetUp() override {
+    if (gpu::survey().gpus.empty()) GTEST_SKIP() << gpu::survey().problem;
+  }
+  Trace record_mode(const char* mode) {
+    static const Executable program({.file = data_dir() / "tests/data/programs/recording.cu"},
+                                    gpu::survey().gpus[0].limits.architecture, CudaRuntime::nvidia, {});
+    result = record({program.file(), "--", mode});
+    EXPECT_EQ(result.status, 0) << result.output << result.errors;
+    return trace();
+  }
+
+  ProcessResult result;
+};
+
+TEST_F(RecordOnGpu, TimesCallbacksInTheirStreams) {
+  const Trace trace = record_mode("callbacks");
+  EXPECT_EQ(result.output, "callbacks ran: 3\n");
+  ASSERT_EQ(trace.operations.size(), 6);  // The third callback is a graph's.
+  for (const std::uint32_t index : {1, 3}) {
+    const Operation& callback = trace.operations[index];
+    EXPECT_EQ(trace.work_of(index).kind, OperationKind::callback);
+    EXPECT_EQ(callback.stream, trace.operations[0].stream);
+    EXPECT_THAT(trace.names[trace.calls.at(callback.call).name],
+                HasSubstr(index == 1 ? "LaunchHostFunc" : "AddCallback"));
+    EXPECT_GE(ms(callback.duration_ns()), 5);
+    EXPECT_GE(trace.operations[index + 1].start_ns + slack_ns, callback.end_ns);
+  }
+  EXPECT_THAT(explain(trace).summary, HasSubstr("went to host callbacks"));
+}
+
+TEST_F(RecordOnGpu, ShowsPageFaultsAndPrefetches) {
+  const Trace faulting = record_mode("faults");
+  EXPECT_EQ(faulting.operations.size(), 1);
+  EXPECT_THAT(faulting.notes, Contains(HasSubstr("moved 8 MiB to the GPU")));
+  EXPECT_THAT(faulting.threads, Contains("Page faults"));
+
+  const Trace prefetching = record_mode("prefetches");
+  ASSERT_EQ(prefetching.operations.size(), 3);
+  EXPECT_EQ(prefetching.name_of(0), "Memcpy HtoD (Managed -> Device)");
+  EXPECT_EQ(prefetching.name_of(2), "Memcpy DtoH (Device -> Managed)");
+  EXPECT_EQ(prefetching.work_of(2).bytes, 8 << 20);
+  EXPECT_EQ(prefetching.operations[2].stream, prefetching.operations[1].stream);
+  EXPECT_THAT(prefetching.notes, ::testing::IsEmpty());
+}
+
+TEST_F(RecordOnGpu, CountsWhatCuptiHadNoRoomFor) {
+  const Trace trace = record_mode("no-room");
+  EXPECT_GT(trace.dropped_records, 0);
+  EXPECT_GE(trace.operations.size() + trace.dropped_records, 900);
+  EXPECT_THAT(result.errors, HasSubstr("dropped"));
+}
+
+TEST_F(RecordOnGpu, SaysWhenAnotherClientHasCupti) {
+  EXPECT_THAT(record_mode("subscribes-first").notes, Contains(HasSubstr("MULTIPLE_SUBSCRIBERS")));
+  EXPECT_THAT(record_mode("takes-over").notes, Contains(HasSubstr("took CUPTI over")));
+  // One that asks is turned away, and the recording is whole.
+  const Trace whole = record_mode("subscribes-later");
+  EXPECT_EQ(whole.operations.size(), 2);
+  EXPECT_THAT(whole.notes, ::testing::IsEmpty());
+}
+
 template <typename Body>
 std::string entry(recorder::Type type, const Body& body) {
   const recorder::Header header{type, sizeof body};
