@@ -157,8 +157,6 @@ std::string PlanRunner::obstacle(const Plan& plan) const {
   if (gpus.empty()) return "there is no GPU";
   if (plan.device_count() > gpus.size())
     return fmt::format("it needs {} GPUs and this machine has {}", plan.device_count(), gpus.size());
-  for (std::size_t device = 0; device < plan.device_count(); ++device)
-    if (const auto trouble = gpu::trouble_using(gpus[device], 0)) return trouble->problem;
   for (const Step& step : plan.steps) {
     const gpu::Gpu& gpu = gpus[plan.streams[step.stream].device];
     if (!step.is_operation()) continue;
@@ -174,6 +172,8 @@ std::string PlanRunner::obstacle(const Plan& plan) const {
       gpu::check(cudaDeviceGetAttribute(&prefetches, cudaDevAttrConcurrentManagedAccess, gpu.ordinal));
     if (prefetches == 0) return "this system cannot prefetch managed memory";
   }
+  for (std::size_t device = 0; device < plan.device_count(); ++device)
+    if (const auto trouble = gpu::trouble_using(gpus[device], 0)) return trouble->problem;
   return {};
 }
 

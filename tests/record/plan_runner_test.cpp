@@ -71,7 +71,8 @@ TEST_P(OnGpu, ACalibratedProfilePredictsThisGpu) {
 TEST(PlanRunner, SaysWhatStandsInTheWay) {
   const gpu::Gpu desktop{.limits = h100().device, .memory_bytes = std::uint64_t{4} << 30, .has_watchdog = true};
   const PlanRunner runner({desktop});
-  EXPECT_EQ(runner.obstacle(make_plan({})), "");
+  // The last thing asked is whether the GPU really answers.
+  EXPECT_EQ(runner.obstacle(make_plan({})).empty(), !gpu::survey().gpus.empty());
   EXPECT_THAT(runner.obstacle(make_plan({.devices = 2})), ::testing::HasSubstr("needs 2 GPUs"));
   EXPECT_THAT(runner.obstacle(make_plan({.kernel_ms = 2000})), ::testing::HasSubstr("display"));
   EXPECT_THAT(runner.obstacle(make_plan({.mib = 4096})), ::testing::HasSubstr("memory"));
