@@ -71,7 +71,7 @@ TEST(ProgramText, OnlyAFunctionCalledMainCounts) {
 
 constexpr const char* unruly = R"(#include <cstdio>
 #include <cstdlib>
-#include <cstring>
+__global__ void touch(double* items) { items[threadIdx.x] += 1; }
 __global__ void spin(volatile int* flag) { while (*flag == 0) {} }
 int main(int argc, char** argv) {
   fclose(fopen("ran", "w"));
@@ -90,11 +90,13 @@ int main(int argc, char** argv) {
   cudaGetDeviceCount(&devices);
   printf("devices: %d\n", devices);
   cudaFree(flag);
+  if (double* large; mode == 'b' && cudaMalloc(&large, 257 << 20) == cudaSuccess) touch<<<1, 3>>>(large);
+  cudaDeviceSynchronize();
 })";
 
 class Program : public ::testing::Test {
  protected:
-  Program() { ui.open_source(unruly, {{"max_steps", "1000"}}); }
+  Program() { ui.open_source(unruly); }
 
   void run(const std::string& arguments = "") {
     ui.session.setup.program.arguments = arguments;
@@ -147,6 +149,18 @@ TEST_F(Program, OnlyCudaSourceCanBeRun) {
   copy_file(ui.source_file(), header);
   ui.shell.open(header);
   EXPECT_THAT([&] { run(); }, refuses_with("a .cu file"));
+}
+
+TEST_F(Program, ALaunchBeyondTheBudgetOpensByRunningAgain) {
+  run("big");
+  ui.session.settle();
+  const std::uint32_t launch = program.last()->launches().at(0);
+  EXPECT_THAT(program.invitation(launch), HasSubstr("run the program again"));
+  ui.click("launch/0");
+  ASSERT_NE(ui.session.result(), nullptr);
+  EXPECT_EQ(ui.result().launch().buffers.at(0).contents->size(), 257 << 20);
+  EXPECT_EQ(ui.result().launch().block, Dim3{3});
+  EXPECT_FALSE(program.busy());
 }
 
 TEST_F(Program, WhateverItDoesTheWindowGoesOn) {
