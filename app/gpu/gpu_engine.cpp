@@ -206,8 +206,7 @@ class GpuEngine : public Engine {
                         .first_block = options.only_selected_block ? options.selected_block.value_or(0) : 0,
                         .constants = loaded.constants,
                         .status = constants.status,
-                        .time_limit = time_limit(options),
-                        .wall_time_limit = gpu_.has_watchdog ? 1500ms : 20 * time_limit(options),
+                        .time_limit = gpu_.has_watchdog ? 1500ms : time_limit(options),
                         .progress = options.progress};
     slices.end_block = options.only_selected_block ? std::min(blocks, slices.first_block + 1) : blocks;
 

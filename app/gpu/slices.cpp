@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <thread>
-#include <utility>
 
 #include "gpu/cuda_call.hpp"
 
@@ -15,7 +14,6 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::duration<double> wanted_slice = 10ms;
 /// Later blocks may be much slower than the first.
 constexpr double max_growth = 32;
-constexpr auto longest_beat = 500us;
 
 }  // namespace
 
@@ -25,18 +23,10 @@ bool SliceRunner::wait(const SlicedLaunch& launch, cudaStream_t stream, const st
       cudaMemcpyAsync(&mailbox.from_device, &launch.status->stop, sizeof(StopReason), cudaMemcpyDeviceToHost, stream));
   const Clock::time_point started = Clock::now();
   mailbox.to_device = StopReason::none;
-  Clock::duration own_time{};
-  Clock::duration last_beat{};
   cudaError_t state = cudaSuccess;
   while ((state = cudaStreamQuery(stream)) == cudaErrorNotReady) {
     const Clock::duration waited = Clock::now() - started;
-    // An event completes only while the GPU is working for us, so a long wait for one was other programs' time.
-    if (waited > 5ms && cudaEventQuery(heartbeat_.get()) == cudaSuccess) {
-      own_time += std::min<Clock::duration>(waited - std::exchange(last_beat, waited), longest_beat);
-      check(cudaEventRecord(heartbeat_.get(), signals_.get()));
-    }
-    const bool is_late = own_time > launch.time_limit || waited > launch.wall_time_limit;
-    if (mailbox.to_device == StopReason::none && (stop.stop_requested() || is_late))
+    if (mailbox.to_device == StopReason::none && (stop.stop_requested() || waited > launch.time_limit))
       mailbox.to_device = stop.stop_requested() ? StopReason::cancelled : StopReason::timed_out;
     // Repeated, since the stream may not yet have cleared the flag for this run.
     if (mailbox.to_device != StopReason::none) {

@@ -27,9 +27,8 @@ struct SlicedLaunch {
   std::byte* scratch = nullptr;
   std::size_t scratch_bytes_per_block = 0;
 
-  /// A slice is stopped with a finding when it has had the GPU for longer than the first, or waited the second in all.
+  /// A slice that takes longer is stopped with a finding.
   std::chrono::duration<double> time_limit{};
-  std::chrono::duration<double> wall_time_limit{};
   std::atomic<float>* progress = nullptr;
 };
 
@@ -49,7 +48,6 @@ class SliceRunner {
   };
 
   Stream signals_ = make_stream();
-  Event heartbeat_ = make_event();
   PinnedMemory mailbox_ = allocate_pinned(sizeof(Mailbox));
 };
 

@@ -122,9 +122,10 @@ void PlaneSet::unmap(cudaStream_t stream) noexcept {
 
 void PlaneSet::wait_for_readers() {
   if (last_read_ == nullptr) return;
-  constexpr GLuint64 second_ns = 1'000'000'000;
-  while (glClientWaitSync(last_read_, 0, second_ns) == GL_TIMEOUT_EXPIRED) continue;
+  constexpr GLuint64 patience_s = 30;
+  const GLenum outcome = glClientWaitSync(last_read_, 0, patience_s * 1'000'000'000);
   glDeleteSync(std::exchange(last_read_, nullptr));
+  if (outcome == GL_TIMEOUT_EXPIRED) throw InputError("OpenGL has not drawn the last picture after {} s; the GPU may be busy with another program", patience_s);
 }
 
 void PlaneSet::bind() const {
