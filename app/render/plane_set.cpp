@@ -125,7 +125,9 @@ void PlaneSet::wait_for_readers() {
   constexpr GLuint64 patience_s = 30;
   const GLenum outcome = glClientWaitSync(last_read_, 0, patience_s * 1'000'000'000);
   glDeleteSync(std::exchange(last_read_, nullptr));
-  if (outcome == GL_TIMEOUT_EXPIRED) throw InputError("OpenGL has not drawn the last picture after {} s; the GPU may be busy with another program", patience_s);
+  if (outcome == GL_TIMEOUT_EXPIRED)
+    throw InputError("OpenGL has not drawn the last picture after {} s; the GPU may be busy with another program",
+                     patience_s);
 }
 
 void PlaneSet::bind() const {
