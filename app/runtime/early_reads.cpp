@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstring>
+
 #include <set>
 
 #include "base/symbols.hpp"
@@ -90,10 +90,7 @@ std::vector<std::shared_ptr<Guard>> Guard::for_work(const Work& work, const Memo
       talks_to_host(kernel->program->kernel))
     return guards;
   const std::string name = demangled(kernel->program->kernel.symbol);
-  const Bytes& parameters = kernel->launch.parameters;
-  for (std::size_t offset = 0; offset + sizeof(void*) <= parameters.size(); offset += sizeof(void*)) {
-    std::uint64_t address = 0;
-    std::memcpy(&address, &parameters[offset], sizeof address);
+  for (const std::uint64_t address : kernel->words()) {
     if (const AllocationPtr allocation = memory.find(pointer_to(address), device))
       add(allocation, address - allocation->address, max_guarded_bytes, name);
   }

@@ -55,21 +55,19 @@ cudaError_t KernelRunner::error_for(const Finding& finding, const KernelLaunch& 
   return is_near ? cudaSuccess : cudaErrorIllegalAddress;
 }
 
-/// The size of the allocations that the arguments point to.
-std::uint64_t KernelRunner::footprint(const Launch& launch, bool only_on_host) const {
-  std::uint64_t bytes = 0;
+KernelRunner::Footprint KernelRunner::footprint(const KernelLaunch& kernel, const MemoryView& memory) const {
+  Footprint found;
   std::set<const LiveArray*> seen;
-  for (std::size_t offset = 0; offset + sizeof bytes <= launch.parameters.size(); offset += sizeof bytes) {
-    std::uint64_t address = 0;
-    std::memcpy(&address, &launch.parameters[offset], sizeof address);
+  for (const std::uint64_t address : kernel.words()) {
     const LiveArray* array = live_array_for(arrays_, address);
     if (array == nullptr || !seen.insert(array).second) continue;
     const auto is_its_on_host = [&](const AllocationPtr& owner) {
       return owner->address == array->address && owner->is_on_host();
     };
-    if (!only_on_host || std::ranges::any_of(source_.lock()->owners, is_its_on_host)) bytes += array->bytes.size();
+    found.bytes += array->bytes.size();
+    if (std::ranges::any_of(memory.owners, is_its_on_host)) found.bytes_on_host += array->bytes.size();
   }
-  return bytes;
+  return found;
 }
 
 KernelOutcome KernelRunner::run(const KernelLaunch& kernel, const std::shared_ptr<const MemoryView>& memory,
@@ -80,10 +78,10 @@ KernelOutcome KernelRunner::run(const KernelLaunch& kernel, const std::shared_pt
   Profile profile = run_with_children(*engine_, program, launch, {.step_limit = ~std::uint64_t{0}}, children, stop);
   const Counts totals = profile.tree ? profile.tree->totals : profile.totals();
   const std::uint64_t warps = profile.tree ? profile.tree->warps : profile.warps;
-  KernelOutcome outcome{
-      .output = std::move(profile.output),
-      .duration_ns = timeline::estimate_kernel_ns(totals, warps / launch.warps_per_block(), warps, footprint(launch),
-                                                  timing_, footprint(launch, true))};
+  const Footprint used = footprint(kernel, *memory);
+  KernelOutcome outcome{.output = std::move(profile.output),
+                        .duration_ns = timeline::estimate_kernel_ns(totals, warps / launch.warps_per_block(), warps,
+                                                                    used.bytes, timing_, used.bytes_on_host)};
   for (const Finding& finding : profile.findings) {
     if (reported_.emplace(finding.kind, finding.source).second)
       channel::append(channel::KernelFinding{dashed_name(finding.kind), finding.severity == Severity::error,

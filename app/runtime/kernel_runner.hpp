@@ -32,8 +32,14 @@ class KernelRunner {
                     const std::stop_token& stop);
 
  private:
+  /// The size of the allocations that a launch's arguments point to.
+  struct Footprint {
+    std::uint64_t bytes = 0;
+    std::uint64_t bytes_on_host = 0;
+  };
+
   cudaError_t error_for(const Finding& finding, const KernelLaunch& kernel) const;
-  std::uint64_t footprint(const Launch& launch, bool only_on_host = false) const;
+  Footprint footprint(const KernelLaunch& kernel, const MemoryView& memory) const;
 
   Code& code_;
   const DeviceLimits& limits_;

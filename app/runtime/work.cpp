@@ -59,6 +59,12 @@ struct StepMaker {
 
 }  // namespace
 
+std::vector<std::uint64_t> KernelLaunch::words() const {
+  std::vector<std::uint64_t> all(launch.parameters.size() / sizeof(std::uint64_t));
+  if (!all.empty()) std::memcpy(all.data(), launch.parameters.data(), std::span(all).size_bytes());
+  return all;
+}
+
 void Copy::run() const {
   for_each_row(extent, [&](auto row) { std::memmove(row(to), row(from), extent.width); });
 }

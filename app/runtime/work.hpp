@@ -54,6 +54,9 @@ struct KernelLaunch {
   std::shared_ptr<const Program> program;
   Launch launch;
   const void* function = nullptr;
+
+  /// Each aligned eight bytes of the arguments: whatever could be a pointer.
+  std::vector<std::uint64_t> words() const;
 };
 
 struct HostCall {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/request_cost.hpp"
+#include "analysis/rules/lanes.hpp"
 #include "analyzer/analyzer.hpp"
 #include "lessons/facts.hpp"
 #include "lessons/setup.hpp"
@@ -94,7 +95,7 @@ struct Result {
 /// The distinct pieces of `unit` bytes that a request touches, by number, in order.
 std::vector<std::uint64_t> units_touched(const MachineRequest& request, std::uint32_t unit);
 
-inline bool has_lane(std::uint32_t mask, std::uint32_t lane) { return (mask >> lane & 1U) != 0; }
+using rules::has_lane;
 
 /// Whether a view has something of its own to show for a step: in Banks a shared request, in Memory any other.
 bool concerns(View view, const StepNote& note);
