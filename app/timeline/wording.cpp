@@ -130,11 +130,28 @@ void word_cause(const Trace& trace, const Explanation& explanation, Cause& cause
     cause.finding += fmt::format(" The saving needs {} removed too.", dashed_name(cause.partner));
 }
 
+/// The time of the host callbacks on the critical path. They are no cause, since nothing says what they could be
+/// spared.
+double critical_callback_ns(const Trace& trace, const Explanation& explanation) {
+  double ns = 0;
+  for (const std::uint32_t index : explanation.critical_path) {
+    const Operation& operation = trace.operations[index];
+    if (trace.work_of(index).kind == OperationKind::callback && operation.start_ns >= explanation.span.start_ns &&
+        operation.end_ns <= explanation.span.end_ns)
+      ns += static_cast<double>(operation.duration_ns());
+  }
+  return ns;
+}
+
 std::string summarize(const Trace& trace, const Explanation& explanation) {
   if (explanation.operations == 0) return "No kernel, copy or memset ran.";
   const auto total = static_cast<double>(explanation.total_ns());
-  const std::string took =
+  std::string took =
       fmt::format("{} took {}", count_of(explanation.operations, "operation", "operations"), format_time(total));
+  const double callback_ns = critical_callback_ns(trace, explanation);
+  const bool callbacks_matter = callback_ns > 0.1 * total;
+  if (callbacks_matter)
+    took += fmt::format(", of which {} went to host callbacks, which hold up their streams", format_time(callback_ns));
   if (!explanation.causes.empty()) {
     constexpr std::array fixes{"with pinned memory",
                                "without the host's waits",
@@ -151,15 +168,7 @@ std::string summarize(const Trace& trace, const Explanation& explanation) {
                        worst.partner == Reason::nothing ? "" : fix_of(worst.partner),
                        format_time(total - static_cast<double>(worst.cost_ns)));
   }
-  double callback_ns = 0;
-  for (const std::uint32_t index : explanation.critical_path) {
-    const Operation& operation = trace.operations[index];
-    if (trace.work_of(index).kind == OperationKind::callback && operation.end_ns <= explanation.span.end_ns)
-      callback_ns += static_cast<double>(operation.duration_ns());
-  }
-  if (callback_ns > 0.1 * total)
-    return fmt::format("{}, of which {} went to host callbacks, which hold up their streams.", took,
-                       format_time(callback_ns));
+  if (callbacks_matter) return took + ".";
   const Usage& usage = explanation.costs.usage;
   if (std::ranges::any_of(explanation.critical_path, [&](std::uint32_t index) {
         return explanation.wait_of(index).reason == Reason::unexplained;

@@ -115,6 +115,19 @@ TEST(Explain, NamesCallbacksThatHoldUpAStream) {
   EXPECT_THAT(explain(trace).summary, HasSubstr("took 5 ms, of which 2 ms went to host callbacks"));
 }
 
+TEST(Explain, ASmallCauseDoesNotHideCallbacks) {
+  const Step kernel{.work = {.grid = {1}, .block = {32}}, .name = "k", .duration_ns = 100'000};
+  const Step callback{.work = {.kind = OperationKind::callback}, .name = "f", .duration_ns = 5'000'000};
+  const Step pause{.action = Action::host_work, .name = "pause", .duration_ns = 800'000};
+  // The first callback, before any kernel, is no part of the total.
+  for (const std::vector<Step>& steps : {std::vector{kernel, pause, callback, kernel, callback, kernel},
+                                         std::vector{callback, kernel, callback, kernel, callback, kernel}}) {
+    const Explanation explanation = explain(predict({.streams = {{"s"}}, .steps = steps}, ideal_device()));
+    EXPECT_THAT(explanation.summary, HasSubstr("of which 10 ms went to host callbacks"));
+    EXPECT_EQ(explanation.summary.ends_with("if the host kept the GPU fed, about 10.3 ms."), steps[0].name == "k");
+  }
+}
+
 TEST(Explain, DoesNotGuessWithoutCallsOrMemoryKinds) {
   Trace trace = on_ideal_device({.mib = 4, .kernel_ms = 4, .host_memory = E::Memory::pageable});
   trace.calls.clear();
