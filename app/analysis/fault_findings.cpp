@@ -109,7 +109,11 @@ class Reporter {
                                                  "may be waiting for something that never happens.",
                                                  who()));
         break;
-      case FaultKind::failed_assert: set(FindingKind::assert, failed_assert()); break;
+      case FaultKind::failed_assert:
+        if (instruction_.opcode == ptx::Opcode::fail_assert)
+          finding.failed_condition = read_string(fault_.address, read_);
+        set(FindingKind::assert, failed_assert(finding.failed_condition));
+        break;
     }
     return finding;
   }
@@ -224,9 +228,8 @@ class Reporter {
                     : "Add __syncthreads(), or use an atomic.");
   }
 
-  std::string failed_assert() const {
-    if (instruction_.opcode == ptx::Opcode::fail_assert)
-      return fmt::format("{} fails assert({}).", who(), read_string(fault_.address, read_));
+  std::string failed_assert(const std::optional<std::string>& condition) const {
+    if (condition) return fmt::format("{} fails assert({}).", who(), *condition);
     return fmt::format("{} stops at {}.", who(),
                        instruction_.operands.empty() ? "a trap" : instruction_.operands[0].name);
   }

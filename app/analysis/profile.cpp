@@ -1,5 +1,6 @@
 #include "analysis/profile.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace warpscope {
@@ -17,6 +18,11 @@ Counts Profile::totals() const {
   for (const Counts& counts : instructions)
     if (counts.instructions != 0) sum += counts;
   return sum;
+}
+
+const Finding* Profile::first_error() const {
+  const auto found = std::ranges::find(findings, Severity::error, &Finding::severity);
+  return found != findings.end() ? &*found : nullptr;
 }
 
 }  // namespace warpscope

@@ -69,6 +69,8 @@ struct Finding {
   /// For a bad access: that thread's address, as in LoggedAccess.
   ptx::Space space = ptx::Space::generic;
   std::uint64_t address = 0;
+  /// The text inside a failed `assert(...)`. An `assert` finding without it is a trap.
+  std::optional<std::string> failed_condition;
 };
 
 /// One warp of the selected block executing one instruction.
@@ -138,6 +140,8 @@ struct Profile {
   double analysis_ms = 0;
 
   Counts totals() const;
+  /// Null where no finding is an error.
+  const Finding* first_error() const;
 };
 
 }  // namespace warpscope

@@ -7,8 +7,7 @@
 namespace warpscope {
 
 std::vector<InitialRegion> buffer_regions(const Launch& launch) {
-  constexpr std::size_t max_buffers = ptx::region_count - ptx::first_buffer_region;
-  if (launch.buffers.size() > max_buffers) throw InputError("a launch may have {} buffers", max_buffers);
+  if (launch.buffers.size() > ptx::max_buffers) throw InputError("a launch may have {} buffers", ptx::max_buffers);
   std::vector<InitialRegion> regions;
   regions.reserve(launch.buffers.size());
   for (std::uint32_t i = 0; i < launch.buffers.size(); ++i)

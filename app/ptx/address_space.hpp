@@ -23,6 +23,7 @@ inline constexpr std::uint32_t first_variable_region = 8;
 /// The launch's buffers, in order.
 inline constexpr std::uint32_t first_buffer_region = 512;
 inline constexpr std::uint32_t region_count = 1024;
+inline constexpr std::uint32_t max_buffers = region_count - first_buffer_region;
 
 constexpr std::uint64_t region_base(std::uint32_t region) {
   return (std::uint64_t{region} << region_bits) + (std::uint64_t{1} << (region_bits - 1));
