@@ -18,8 +18,8 @@ void set_colors(GLint uniform, std::span<const std::uint32_t> colors) {
 
 GLuint Painter::paint(const std::shared_ptr<const Picture>& picture, const PaintOptions& options,
                       const std::function<std::vector<float>()>& heat) {
+  if (has_painted(picture, options)) return target_->texture();
   const bool same_picture = painted_.lock() == picture;
-  if (same_picture && options == options_) return target_->texture();
   if (!target_ || target_->size() != options.size) target_.emplace(options.size);
 
   glActiveTexture(GL_TEXTURE3);

@@ -44,6 +44,10 @@ struct PaintOptions {
 /// Draws a Picture with shaders/buffer.frag. It belongs to one context.
 class Painter {
  public:
+  /// Whether `paint` would leave its texture as it is.
+  bool has_painted(const std::shared_ptr<const Picture>& picture, const PaintOptions& options) const {
+    return painted_.lock() == picture && options == options_;
+  }
   /// Returns a texture of `options.size`, with its top row first, and draws it again only when something has changed.
   /// `heat` gives a number for each bin of warps: from 0 to 1 for Shade::heat_ramp, an index for heat_category.
   GLuint paint(const std::shared_ptr<const Picture>& picture, const PaintOptions& options,

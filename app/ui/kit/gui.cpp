@@ -30,6 +30,21 @@ ImFont* add_font(std::string& file, ImFont* into = nullptr, int index = 0, float
   return ImGui::GetIO().Fonts->AddFontFromMemoryTTF(file.data(), static_cast<int>(file.size()), size, &config);
 }
 
+std::string bytes_of(const ImDrawData& data) {
+  std::string bytes;
+  const auto add = [&](const auto* items, int count) {
+    bytes.append(reinterpret_cast<const char*>(items), count * sizeof *items);
+  };
+  add(&data.DisplaySize, 1);
+  add(&data.FramebufferScale, 1);
+  for (const ImDrawList* list : data.CmdLists) {
+    add(list->CmdBuffer.Data, list->CmdBuffer.Size);
+    add(list->IdxBuffer.Data, list->IdxBuffer.Size);
+    add(list->VtxBuffer.Data, list->VtxBuffer.Size);
+  }
+  return bytes;
+}
+
 template <typename T>
 using FcOwner = std::unique_ptr<T, void (*)(T*)>;
 
@@ -86,6 +101,22 @@ void Gui::begin_frame() {
 
 void Gui::end_frame() {
   ImGui::Render();
+  forget_last_frame();
+  draw();
+}
+
+bool Gui::end_frame_if_changed() {
+  ImGui::Render();
+  const ImDrawData& data = *ImGui::GetDrawData();
+  const auto is_stale = [](const ImTextureData* texture) { return texture->Status != ImTextureStatus_OK; };
+  std::string frame = bytes_of(data);
+  if (frame == last_frame_ && std::ranges::none_of(*data.Textures, is_stale)) return false;
+  last_frame_ = std::move(frame);
+  draw();
+  return true;
+}
+
+void Gui::draw() {
   if (!has_opengl()) return;
   const ImVec4 backdrop = ImGui::ColorConvertU32ToFloat4(palette(theme_).backdrop);
   glClearColor(backdrop.x, backdrop.y, backdrop.z, 1);

@@ -51,6 +51,10 @@ class Gui {
   /// The caller has set ImGuiIO::DisplaySize and DeltaTime. `end_frame` draws into the bound framebuffer.
   void begin_frame();
   void end_frame();
+  /// In place of `end_frame`: draws nothing where the frame would look like the last, and says whether it drew.
+  bool end_frame_if_changed();
+  /// The next frame counts as changed: a texture in it has new contents, or the last one is no longer on screen.
+  void forget_last_frame() { last_frame_.clear(); }
 
   /// Has the next frame load system fonts for any characters of `text` that ours lack.
   void cover(std::string_view text);
@@ -64,6 +68,7 @@ class Gui {
 
  private:
   void load_system_fonts();
+  void draw();
 
   ImGuiContext* outer_ = ImGui::GetCurrentContext();
   ImPlotContext* outer_plot_ = nullptr;
@@ -74,6 +79,7 @@ class Gui {
   std::set<char32_t> wanted_;
   std::set<char32_t> searched_;
   std::deque<std::string> font_files_;
+  std::string last_frame_;
   std::map<std::string, Rect> marks_;
   std::map<std::string, std::string> words_;
 };

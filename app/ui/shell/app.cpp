@@ -48,7 +48,7 @@ App::App(Start start)
       saved_settings_(settings_),
       window_("Warpscope", settings_.window),
       gui_(settings_.theme, window_.scale() * settings_.zoom),
-      session_(start.options, std::move(start.course), window_.share(), [this] { wake(); }),
+      session_(start.options, std::move(start.course), window_.share(), [this] { notice_news(); }),
       shell_(session_, settings_) {
   begin(session_, start);
   session_.update();
@@ -86,6 +86,11 @@ void App::listen() {
 }
 
 void App::wake() {
+  gui_.forget_last_frame();
+  notice_news();
+}
+
+void App::notice_news() {
   woken_ = true;
   glfwPostEmptyEvent();
 }
@@ -93,7 +98,8 @@ void App::wake() {
 bool App::pump() {
   const bool hidden = glfwGetWindowAttrib(window_.handle(), GLFW_ICONIFIED) == GLFW_TRUE;
   if (frames_owed_ > 0 && !hidden) {
-    glfwPollEvents();
+    // Without a swap, nothing else paces an animation.
+    drew_ ? glfwPollEvents() : glfwWaitEventsTimeout(0.004);
   } else {
     // The longer wait is for files that change on disk.
     glfwWaitEventsTimeout(session_.busy() || session_.playing || any_key_is_down() ? 0.016 : 0.1);
@@ -126,9 +132,18 @@ void App::draw_frame() {
     ImGui::EndFrame();
     lay_out();
   }
-  gui_.end_frame();
+  const bool wants_screenshot = shell_.take_screenshot_request();
+  if (wants_screenshot) gui_.forget_last_frame();
+  last_frame_ = Clock::now();
+  if (std::string title = window_title(session_); title != title_) {
+    title_ = std::move(title);
+    glfwSetWindowTitle(window_.handle(), title_.c_str());
+  }
+  // A software renderer would take the cores from the compiler, for nothing.
+  drew_ = gui_.end_frame_if_changed();
+  if (!drew_) return;
   if (on_frame) on_frame();
-  if (shell_.take_screenshot_request()) {
+  if (wants_screenshot) {
     session_.attempt([&] {
       const auto file = render::unused_path(std::filesystem::current_path(), "warpscope", "png");
       render::save_png(render::read_pixels(window_.framebuffer_size()), file);
@@ -136,11 +151,6 @@ void App::draw_frame() {
     });
   }
   glfwSwapBuffers(window_.handle());
-  last_frame_ = Clock::now();
-  if (std::string title = window_title(session_); title != title_) {
-    title_ = std::move(title);
-    glfwSetWindowTitle(window_.handle(), title_.c_str());
-  }
 }
 
 void run_window(Start start, const std::stop_token& stop) {

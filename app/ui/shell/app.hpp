@@ -23,11 +23,12 @@ class App {
   App& operator=(const App&) = delete;
   ~App();
 
-  /// Waits briefly for input or news, and draws a frame if there is reason to. Returns whether it did.
+  /// Waits briefly for input or news, and lays out a frame if there is reason to. Returns whether it did.
+  /// A frame that looks like the last is not drawn.
   bool pump();
   bool owes_frames() const { return frames_owed_ > 0; }
   bool is_closed() const { return shell_.is_closed(); }
-  /// Has the next `pump` draw. Any thread may call it.
+  /// Has the next `pump` draw, even what is on screen already.
   void wake();
 
   /// Called with each finished frame in the back buffer, before it is shown.
@@ -38,6 +39,8 @@ class App {
   render::Window& window() { return window_; }
 
  private:
+  /// Has the next `pump` lay out a frame. Any thread may call it.
+  void notice_news();
   void listen();
   void draw_frame();
 
@@ -50,6 +53,7 @@ class App {
   Shell shell_;
   std::string title_;
   int frames_owed_ = 0;
+  bool drew_ = true;
   Clock::time_point last_frame_;
 };
 

@@ -275,6 +275,7 @@ void GridView::draw(const Scene& scene) {
     options.slice = slice;
     options.borders = camera_.borders;
     if (!painter_) painter_.emplace();
+    if (!painter_->has_painted(result.picture, options)) Gui::current().forget_last_frame();
     draw.AddImage(ImTextureRef(ImTextureID{
                       painter_->paint(result.picture, options, [&] { return heat_levels(result, coloring); })}),
                   box.min, box.max);

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "base/error.hpp"
+#include "render/context.hpp"
+#include "render/gl_objects.hpp"
 #include "ui/kit/offscreen.hpp"
 #include "ui/kit/widgets.hpp"
 
@@ -21,6 +23,26 @@ TEST(Kit, DrawsAPictureInTheMiddleOfAFrame) {
     ImGui::GetWindowDrawList()->AddRectFilled({70, 70}, {90, 90}, colors().accent);
   });
   EXPECT_EQ(outer.at(80, 80), palette(Theme::dark).accent);
+}
+
+TEST(Kit, AFrameIsDrawnOnlyIfItDiffersFromTheLast) {
+  const auto context = render::make_headless_context();
+  const render::RenderTarget target({100, 100});
+  const render::RenderTarget::Binding binding(target);
+  Gui gui(Theme::dark, 1);
+  ImGui::GetIO().DisplaySize = {100, 100};
+  const auto draws = [&](const char* words) {
+    gui.begin_frame();
+    fill_display([&] { text(words); });
+    return gui.end_frame_if_changed();
+  };
+  EXPECT_TRUE(draws("one"));
+  draws("one");
+  EXPECT_FALSE(draws("one"));
+  EXPECT_TRUE(draws("neo"));
+  gui.forget_last_frame();
+  EXPECT_TRUE(draws("neo"));
+  EXPECT_FALSE(draws("neo"));
 }
 
 TEST(Kit, RefusesSizesThatAreNotPictures) {
