@@ -23,6 +23,10 @@
 namespace warpscope {
 namespace {
 
+constexpr double ptxas_ms = 25;
+/// With no more than these a thread, every legal block fits.
+constexpr std::uint32_t registers_of_any_block = 64;
+
 std::optional<std::uint32_t> buffer_named(const Launch& launch, const std::string& name) {
   const auto found = std::ranges::find(launch.buffers, name, &Buffer::name);
   return found != launch.buffers.end() ? std::optional<std::uint32_t>(found - launch.buffers.begin()) : std::nullopt;
@@ -55,6 +59,14 @@ struct Analyzer::State {
   std::optional<CapturedLaunch> captured;
   std::string most_written_name;
 
+  /// The last run of a whole grid, if running it again costs less than waiting for ptxas. An edit of that kernel is
+  /// then first answered with the registers that it had.
+  struct QuickRun {
+    std::string symbol;
+    std::uint32_t registers = 0;
+  };
+  std::optional<QuickRun> quick_run;
+
   void load(const AnalysisRequest& request, Analysis& analysis, const std::stop_token& stop) {
     if (!module || source != request.source || architecture != analysis.device.architecture ||
         !std::ranges::all_of(module->inputs, &FileStamp::is_current)) {
@@ -68,13 +80,19 @@ struct Analyzer::State {
     analysis.module = module;
     analysis.signature = find_kernel(*module, source);
     const Mapping final_mapping = request.want_listing ? Mapping::complete : Mapping::counts;
-    const Mapping wanted = request.wait_for_machine_code ? final_mapping : Mapping::pending;
-    if (!mapped.program || mapped.mapping < wanted)
-      mapped = make_program(*module, analysis.signature, architecture, wanted, stop);
-    analysis.program = mapped.program;
     avoids_gpu = request.avoid_gpu && gpu && may_fall_back;
+    const bool skips_ptxas = (!gpu || avoids_gpu) && quick_run && quick_run->symbol == analysis.signature.symbol;
+    const Mapping wanted = request.wait_for_machine_code ? final_mapping
+                           : skips_ptxas                 ? Mapping::none
+                                                         : Mapping::pending;
+    if (!mapped.program || mapped.mapping < wanted) {
+      if (mapped.mapping == Mapping::none) settled.reset();  // The true registers may need a smaller block.
+      mapped = make_program(*module, analysis.signature, architecture, wanted, stop,
+                            quick_run ? std::min(quick_run->registers, registers_of_any_block) : 0);
+    }
+    analysis.program = mapped.program;
     analysis.provisional = mapped.mapping < final_mapping || avoids_gpu;
-    wanted_of_children = std::min(wanted, Mapping::counts);
+    wanted_of_children = std::clamp(wanted, Mapping::pending, Mapping::counts);
   }
 
   std::shared_ptr<const Program> child(const std::string& symbol, Analysis& analysis, const std::stop_token& stop) {
@@ -207,8 +225,13 @@ Analysis Analyzer::analyze(const AnalysisRequest& request, const std::stop_token
       occupancy(analysis.device, {static_cast<std::uint32_t>(launch.block.count()), program.machine.registers,
                                   program.kernel.static_shared_bytes + launch.dynamic_shared_bytes});
   if (analysis.shown) analysis.shown_shape = shape_to_show(analysis);
-  if (state.mapped.mapping == Mapping::pending)
-    profile.inexact.emplace_back("The machine code is still being read; it may merge or remove accesses.");
+  if (!request.run.only_selected_block) {
+    state.quick_run.reset();
+    if (profile.analysis_ms < ptxas_ms) state.quick_run = {analysis.signature.symbol, program.machine.registers};
+  }
+  if (state.mapped.mapping <= Mapping::pending)
+    profile.inexact.emplace_back(
+        "The machine code is still being read; it may merge or remove accesses, or need other registers.");
   std::ranges::stable_sort(profile.findings, {}, &Finding::severity);
   const auto entry = std::ranges::find(module.ptx.functions, program.kernel.symbol, &ptx::Function::name);
   std::ranges::move(advise(program, launch, profile, analysis.device, entry->location),

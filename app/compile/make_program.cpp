@@ -32,7 +32,7 @@ ptx::Kernel lower(const Module& module, const Signature& kernel, const std::set<
 }  // namespace
 
 MappedProgram make_program(const Module& module, const Signature& kernel, std::uint32_t architecture, Mapping wanted,
-                           const std::stop_token& stop) {
+                           const std::stop_token& stop, std::uint32_t assumed_registers) {
   std::set<std::uint32_t> user_files;
   for (const auto& [number, source] : module.sources)
     if (!source.text.empty()) user_files.insert(number);
@@ -43,6 +43,10 @@ MappedProgram make_program(const Module& module, const Signature& kernel, std::u
       program->array_shapes[symbol] = {field.item_bytes, {field.dimensions.begin(), field.dimensions.end()}};
   MachineCode& machine = program->machine;
 
+  if (wanted == Mapping::none) {
+    machine.registers = assumed_registers;
+    return {program, Mapping::none};
+  }
   if (const auto& ordinary = module.optimised_ptx_text) {
     machine.registers =
         AssembledKernel{*ordinary, optimised_symbol(*ordinary, kernel.symbol), architecture}.registers(stop);

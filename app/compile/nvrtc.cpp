@@ -47,6 +47,19 @@ bool make_shared_arrays_local(Unit& unit) {
   return found;
 }
 
+/// Without textures, launches and the runtime's types, NVRTC takes a third less time.
+bool may_need_runtime(const Unit& unit) {
+  const auto names_runtime = [](const auto& file) {
+    const std::string& code = file.second;
+    for (std::size_t at = 0; (at = code.find("cuda", at)) != std::string::npos; at += 4)
+      if (code[at + 4] != '_' && code[at + 4] != '.') return true;  // Not a header's name.
+    return std::ranges::any_of(std::array{"CUDA", "tex", "surf", "<<<"},
+                               [&](const char* part) { return code.find(part) != std::string::npos; });
+  };
+  const auto has_no_stand_in = [](const std::string& header) { return !stand_ins().contains(header); };
+  return std::ranges::any_of(unit.system_headers, has_no_stand_in) || std::ranges::any_of(unit.staged(), names_runtime);
+}
+
 }  // namespace
 
 bool suits_nvrtc(const Unit& unit, Purpose purpose) {
@@ -82,6 +95,7 @@ CompilerOutput run_nvrtc(const Unit& unit, const Target& target, const std::stop
                        "-std=c++17",
                        "-w",
                        target.purpose == Purpose::optimised ? "-lineinfo" : "-G"};
+  if (!may_need_runtime(unit)) command.arguments.emplace_back("--minimal");
   ProcessResult result = run_process(command, stop);
   if (result.status != 0 || result.output.empty()) return {};
   return {.ptx = std::move(result.output)};

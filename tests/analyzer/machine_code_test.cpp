@@ -1,3 +1,4 @@
+#include "base/files.hpp"
 #include "support/analyze.hpp"
 
 namespace warpscope::testing {
@@ -26,6 +27,33 @@ TEST_P(MachineCounts, MergedAccessesCountOnce) {
 
 // The store has a stride of 4 words, and the load 8 words that fall in two banks.
 TEST_P(MachineCounts, ANarrowedLoadCountsAtItsNewWidth) { expect_shared("one_of_four", 1, 1, 4 + 4); }
+
+TEST(AfterAnEdit, RegistersAreAssumedOnlyInAProvisionalAnswer) {
+  const TemporaryFolder folder;
+  AnalysisRequest request;
+  const auto file = request.source.file = folder.write("k.cu", "__global__ void k(float* a) { *a = 1; }");
+  request.launch.grid = request.launch.block = Dim3{1};
+  request.launch.arguments["a"] = "f32[100]";
+  request.want_listing = false;
+  Analyzer analyzer(EngineChoice::cpu);
+  EXPECT_EQ(analyzer.analyze(request).program->machine.registers, 16);
+
+  // All hundred values are alive between the two loops.
+  request.source.edits[file] = R"(__global__ void k(volatile float* a) {
+  float held[100];
+#pragma unroll
+  for (int i = 0; i < 100; ++i) held[i] = a[i];
+#pragma unroll
+  for (int i = 0; i < 100; ++i) a[i] = held[99 - i];
+})";
+  request.wait_for_machine_code = false;
+  const Analysis first = analyzer.analyze(request);
+  EXPECT_TRUE(first.program->machine.registers > 100 || (first.provisional && !first.profile.inexact.empty()));
+  request.wait_for_machine_code = true;
+  const Analysis last = analyzer.analyze(request);
+  EXPECT_GT(last.program->machine.registers, 100);
+  EXPECT_FALSE(last.provisional);
+}
 
 }  // namespace
 }  // namespace warpscope::testing
