@@ -75,6 +75,12 @@ class Resolver {
   int depth_ = 0;
 };
 
+bool is_on(const std::string& name, const std::string& value) {
+  if (value == "1" || value == "true") return true;
+  if (value == "0" || value == "false") return false;
+  throw InputError("{} must be 1 or 0, not '{}'", name, value);
+}
+
 std::string quoted(const std::string& word) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("_-./,=:@+").find(c) != std::string_view::npos;
@@ -109,8 +115,10 @@ void Setup::set(const std::string& name, const std::string& value) {
     if (devices < 1 || devices > ProgramSetup::max_devices)
       throw InputError("a program can see 1 to {} simulated devices, not '{}'", ProgramSetup::max_devices, value);
     program.devices = devices;
+  } else if (name == "program.on_cpu") {
+    program.on_cpu = is_on(name, value);
   } else if (name == "as_written") {
-    source.as_written = value != "0" && value != "false";
+    source.as_written = is_on(name, value);
   } else {
     (view == View::timeline ? timeline : arguments)[name] = value;
   }
@@ -126,6 +134,7 @@ std::optional<std::string> Setup::get(const std::string& name) const {
   if (name == "color") return std::string(magic_enum::enum_name(coloring));
   if (name == "program.arguments") return program.arguments;
   if (name == "program.devices") return std::to_string(program.devices);
+  if (name == "program.on_cpu") return program.on_cpu ? "1" : "0";
   if (name == "as_written") return source.as_written ? "1" : "0";
   return std::nullopt;
 }

@@ -40,6 +40,8 @@ struct ProgramSetup {
   std::string arguments;
   /// How many devices the program sees where there is no GPU.
   std::uint32_t devices = 1;
+  /// On the CPU runtime even where there is a GPU: for a program that would fault one, or whose mistake only it sees.
+  bool on_cpu = false;
 
   static constexpr std::uint32_t max_devices = 8;
   friend bool operator==(const ProgramSetup&, const ProgramSetup&) = default;
@@ -79,8 +81,8 @@ struct Setup {
 
   /// Changes one value, as `--set NAME=VALUE` does. NAME is an argument, define or variable of the setup; an entry of
   /// `launch`; grid, block, kernel, show, device, color or as_written; `define.NAME` or `arg.NAME`;
-  /// `program.arguments` or `program.devices`. Anything else becomes an argument, or a timeline parameter where the
-  /// timeline is the view. Throws InputError.
+  /// `program.arguments`, `program.devices` or `program.on_cpu`. Anything else becomes an argument, or a timeline
+  /// parameter where the timeline is the view. Throws InputError.
   void set(const std::string& name, const std::string& value);
   /// The text under one of those names, with its formulas.
   std::optional<std::string> get(const std::string& name) const;

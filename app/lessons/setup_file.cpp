@@ -68,8 +68,10 @@ void save_setup(const Setup& setup, const std::filesystem::path& file) {
     if (!values->empty()) root.insert(key, table_from(*values));
   }
   if (const ProgramSetup& program = setup.program; program != ProgramSetup()) {
-    root.insert("program",
-                toml::table{{"shown", program.shown}, {"arguments", program.arguments}, {"devices", program.devices}});
+    root.insert("program", toml::table{{"shown", program.shown},
+                                       {"arguments", program.arguments},
+                                       {"devices", program.devices},
+                                       {"on_cpu", program.on_cpu}});
   }
   if (setup.capture) {
     const std::filesystem::path beside = std::filesystem::path(file).replace_extension(capture_extension);

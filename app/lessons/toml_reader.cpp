@@ -128,9 +128,11 @@ Setup read_setup(const toml::table& root, const std::filesystem::path& folder,
     if (has_formula(value)) setup.locks.emplace(name, value);
   }
   const toml::table& program = table_of(root.get("program"));
-  allow_only(program, {"shown", "arguments", "devices"});
+  allow_only(program, {"shown", "arguments", "devices", "on_cpu"});
   if (root.contains("program") && !root.contains("source")) refuse(*root.get("program"), "a program needs a source");
-  setup.program = {number_of(program.get("shown"), root.contains("program")) != 0, text_of(program.get("arguments"))};
+  setup.program = {.shown = number_of(program.get("shown"), root.contains("program")) != 0,
+                   .arguments = text_of(program.get("arguments")),
+                   .on_cpu = number_of(program.get("on_cpu"), 0) != 0};
   const std::string devices = text_of(program.get("devices"));
   try {
     if (!devices.empty()) setup.set("program.devices", devices);

@@ -40,7 +40,8 @@ ProgramRunner::ProgramRunner(const EngineOptions& options, const std::function<v
 ProgramRunner::~ProgramRunner() { stop(); }
 
 ProgramRunner::Order ProgramRunner::order_for(const lessons::Setup& setup) const {
-  Order order{setup.request().source, setup.device, setup.program.arguments, setup.program.devices};
+  Order order{setup.request().source, setup.device, setup.program.arguments, setup.program.devices,
+              setup.program.on_cpu ? EngineChoice::cpu : options_.engine};
   order.source.edits[file_] = text_;
   order.source.kernel.clear();
   order.source.as_written = false;
@@ -69,7 +70,7 @@ std::shared_ptr<const record::UserProgram> ProgramRunner::build(Order order, con
   if (built_ && built_->order == order && std::ranges::all_of(built_->inputs, &FileStamp::is_current))
     return built_->program;
   const record::ProgramRequest request{.source = order.source,
-                                       .engine = options_.engine,
+                                       .engine = order.engine,
                                        .gpu_ordinal = options_.gpu_ordinal,
                                        .device = order.device,
                                        .simulated_devices = order.devices};

@@ -81,6 +81,7 @@ class ProgramRunner {
     std::string device;
     std::string arguments;
     std::uint32_t devices = 1;
+    EngineChoice engine = EngineChoice::automatic;
 
     friend bool operator==(const Order&, const Order&) = default;
   };

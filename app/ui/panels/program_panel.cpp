@@ -90,13 +90,22 @@ void ProgramPanel::draw_controls() {
   text(fitted(status.words, ImGui::GetContentRegionAvail().x), status.tone);
   hint(status.words);
 
-  if (session_.lesson() && session_.lesson()->setup.program.shown) return;
+  const bool has_gpu = session_.options().engine.engine != EngineChoice::cpu && !gpu::survey().gpus.empty();
+  if (session_.lesson() && session_.lesson()->setup.program.shown) {
+    const ScopedFont font(Face::regular, 14);
+    if (has_gpu && setup.on_cpu) paragraph("This runs on the CPU runtime, and not on your GPU.", Tone::warning);
+    return;
+  }
   row_label("arguments");
   ImGui::InputTextWithHint("##program arguments", "none", &setup.arguments);
   mark_item("program arguments");
   hint("For main. Quotes keep words together.");
-  if (session_.shows_program() &&
-      (session_.options().engine.engine == EngineChoice::cpu || gpu::survey().gpus.empty())) {
+  if (!session_.shows_program()) return;
+  if (has_gpu) {
+    toggle("run on the CPU runtime", setup.on_cpu);
+    hint("It finds more mistakes, and cannot fault the GPU. Times are then predicted.");
+  }
+  if (!has_gpu || setup.on_cpu) {
     slider("devices", setup.devices, {.min = 1, .max = lessons::ProgramSetup::max_devices});
     hint("How many simulated GPUs the program sees");
   }
@@ -136,7 +145,7 @@ void ProgramPanel::draw_launches() {
   }
   if (trace.source == timeline::Source::predicted && !session_.lesson()) {
     const ScopedFont font(Face::regular, 14);
-    paragraph("It ran without a GPU, so every time here is an estimate, not a measurement.", Tone::warning);
+    paragraph("It ran on the CPU, so every time here is an estimate, not a measurement.", Tone::warning);
   }
   program.timeline().draw_controls();
 }

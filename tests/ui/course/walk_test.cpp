@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <set>
+#include <utility>
 
 #include "analysis/names.hpp"
 #include "analysis/values.hpp"
@@ -84,8 +85,7 @@ class Walker {
     // On a GPU, what else a racing or stopped kernel shows depends on which warps came first.
     const auto is_chancy = [](const std::string& kind) { return kind == "race" || kind == "assert"; };
     const auto chancy = std::ranges::find_if(lesson.findings, is_chancy);
-    std::set<std::string> meant(lesson.findings.begin(), lesson.findings.end());
-    if (analyzer_.uses_gpu()) meant.erase("early-read");  // Only the CPU runtime sees it.
+    const std::set<std::string> meant(lesson.findings.begin(), lesson.findings.end());
     if (analyzer_.uses_gpu() && chancy != lesson.findings.end())
       EXPECT_THAT(findings_, ::testing::Contains(*chancy));
     else
@@ -96,8 +96,7 @@ class Walker {
     }
 
     for (const lessons::Claim& claim : lesson.claims) check(lesson, claim, start);
-    // A program is compiled anew for each value, so its claims stand for its controls.
-    if (kind_of(lesson) != Kind::kernel) return;
+    if (kind_of(lesson) == Kind::experiment || (kind_of(lesson) == Kind::program && analyzer_.uses_gpu())) return;
     for (const lessons::Control& control : lesson.controls) try_ends(lesson, control);
   }
 
@@ -108,6 +107,7 @@ class Walker {
       SCOPED_TRACE(fmt::format("with {} = {}", control.name, value));
       Setup setup = lesson.setup;
       setup.set(control.name, value);
+      if (setup == lesson.setup) continue;
       try {
         run(lesson, setup);
       } catch (const std::runtime_error& error) {
@@ -116,10 +116,16 @@ class Walker {
     }
   }
 
-  void check(const Lesson& lesson, const lessons::Claim& claim, const lessons::Facts& start) {
+  void check(const Lesson& lesson, const lessons::Claim& claim, lessons::Facts start) {
     SCOPED_TRACE(fmt::format("with {}", claim.changes));
     if (claim.needs_gpu && !analyzer_.uses_gpu()) return;
-    run(lesson, lessons::changed(lesson.setup, claim.changes, claim.replacements));
+    Setup setup = lesson.setup;
+    // A measurement is compared with a measurement, also where the lesson starts on the CPU.
+    if (claim.needs_gpu && std::exchange(setup.program.on_cpu, false)) {
+      run(lesson, setup);
+      start = start_of(lesson);
+    }
+    run(lesson, lessons::changed(setup, claim.changes, claim.replacements));
     if (claim.needs_gpu) fmt::print("{}: {}\n", lesson.id, explained(claim.check, start));
     EXPECT_NE(lessons::evaluate(claim.check, lookup(start)), 0) << explained(claim.check, start);
     const auto& result = session_.result();
@@ -149,8 +155,14 @@ class Walker {
     session_.run_program();
     session_.settle();
     if (const auto& failure = session_.program().failure()) throw std::runtime_error(failure->message);
-    EXPECT_EQ(session_.fact("on_gpu") == 1, analyzer_.uses_gpu());
-    EXPECT_EQ(session_.fact("measured") == 1, analyzer_.uses_gpu());
+    const bool on_gpu = analyzer_.uses_gpu() && !session_.setup.program.on_cpu;
+    EXPECT_EQ(session_.fact("on_gpu") == 1, on_gpu);
+    EXPECT_EQ(session_.fact("measured") == 1, on_gpu);
+    // The CPU runtime finds these first, on every machine. On a GPU they are faults, which can freeze the screen.
+    const bool may_reach_gpu = !lesson.setup.program.on_cpu ||
+                               std::ranges::count(lesson.controls, "program.on_cpu", &lessons::Control::name) > 0;
+    for (const char* fault : {"out_of_bounds", "misaligned", "assert", "step_limit", "barrier_divergence"})
+      EXPECT_FALSE(may_reach_gpu && session_.fact(fault) > 0) << fault << " needs on_cpu = true";
     lessons::fill_in(lesson.after_run, lookup({}));
   }
 
