@@ -42,6 +42,22 @@ bool point_all(Context& context, Site site, const Pattern& pattern, Address<rout
   return true;
 }
 
+/// The same for local memory, where each lane has an array of its own.
+bool point_all_locally(Context& context, Site site, u32 mask, const Lanes<u32>& addresses) {
+  const Place first = place_of<Route::local>(context, ptx::local_base, 0);
+  if (!first.holds(site.bytes())) return false;
+  const auto last_offset = static_cast<u32>(first.array.size() - site.bytes());
+  const auto offsets = rules::HostWarp::each(
+      [&](unsigned lane) { return (mask & lane_bits[lane]) != 0 ? addresses[lane] - ptx::local_base : 0U; });
+  u32 faults = 0;
+  for (const u32 offset : offsets) faults |= (offset & (site.bytes() - 1)) | u32{offset > last_offset};
+  if (faults != 0) return false;
+  for (unsigned lane = 0; lane < 32; ++lane)
+    context.request.pointers[lane] = first.pointer() + (lane * static_cast<u32>(first.array.size()) + offsets[lane]);
+  context.request.valid = mask;
+  return true;
+}
+
 template <Route route>
 void point_each(Context& context, Site site, u32 mask, const Lanes<Address<route>>& addresses) {
   for_each_lane(mask, [&](unsigned lane) {
@@ -77,6 +93,8 @@ void resolve(Context& context, const Op& op, u32 slot, u32 mask, const Lanes<Add
       cost = pattern != nullptr ? pattern->cost<route>(site, static_cast<u32>(first))
                                 : cost_of<route>(site, mask, addresses);
     is_one_array = is_alone && pattern != nullptr && point_all<route>(context, site, *pattern, first);
+  } else {
+    is_one_array = is_alone && point_all_locally(context, site, mask, addresses);
   }
   if (site.is_counted) context.worker->counters[slot] += rules::tally(site, mask, cost);
   if (!is_one_array) {
@@ -135,7 +153,7 @@ void locate_generic(Context& context, const Op& op) {
   clear(context.request);
   if (global != 0) resolve<Route::global>(context, op, slot(Route::global), global, addresses, global == context.mask);
   if (shared != 0) resolve<Route::shared>(context, op, slot(Route::shared), shared, narrow, shared == context.mask);
-  if (local != 0) resolve<Route::local>(context, op, slot(Route::local), local, narrow, false);
+  if (local != 0) resolve<Route::local>(context, op, slot(Route::local), local, narrow, local == context.mask);
   if (context.block->is_logged) log_addresses(context, op.site, context.mask, addresses);
 }
 

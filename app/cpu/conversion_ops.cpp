@@ -43,7 +43,16 @@ u32 to_half(From a, u32 flags) {
   if ((flags & rectifies) != 0 && a <= 0) return 0;
   const Half rounded = static_cast<Half>(a);
   if (std::is_same_v<From, double> && std::isnan(a)) return std::bit_cast<u16>(rounded);
-  return to_stored(rounded) - ((flags & stays_finite) != 0 && std::isinf(widen(rounded)));
+  return to_stored(rounded) - ((flags & stays_finite) != 0 && std::isinf(half_of<Half>(to_stored(rounded), 0)));
+}
+
+template <typename Half>
+u32 narrow(float a) {
+  return nearest_half<Half>(a);
+}
+template <typename Half>
+float widen(u32 a) {
+  return half_of<Half>(a, 0);
 }
 
 u32 to_tf32(float a, u32 mode) {
@@ -133,6 +142,8 @@ bool convert_to_real(Decoder& d, Type type, const Operand& result, Value value) 
                   with_source([&]<typename From>() { d.emit<cast<To, From>>({result, value.operand}, mode); });
                 }) ||
       with_half(type, [&]<typename Half>() {
+        if (value.type == Type::f32 && mode.rounding == 0 && flags.value == 0)
+          return d.emit<narrow<Half>>({result, value.operand});
         with_source([&]<typename From>() { d.emit_rare<to_half<Half, From>>({result, value.operand, flags}, mode); });
       });
   if (type == Type::f32 && d.has("ftz")) d.emit<flush_bits>({result, result});

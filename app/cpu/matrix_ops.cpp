@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/rules/host_warp.hpp"
 #include "cpu/reals.hpp"
 #include "ptx/matrix_shape.hpp"
 
@@ -7,6 +8,8 @@
 /// double and rounded once; the ISA leaves their order and precision open.
 namespace warpscope::cpu {
 namespace {
+
+using rules::HostWarp;
 
 constexpr unsigned max_depth = 32;
 
@@ -22,31 +25,43 @@ struct Product {
 
 constexpr unsigned per_register(Type type) { return std::max(1U, 4 / size_of(type)); }
 
-/// Element `index` of a lane's part of a fragment.
-double element(const Context& context, std::span<const Ref> fragment, Type type, unsigned lane, unsigned index) {
+/// Element `index` of each lane's part of a fragment.
+Lanes<double> elements(const Context& context, std::span<const Ref> fragment, Type type, unsigned index) {
   const Ref ref = fragment[index / per_register(type)];
-  if (type == Type::f64) return context.at<double>(ref)[lane];
-  const u32 bits = context.at<u32>(ref)[lane] >> (8 * size_of(type) * (index % per_register(type)));
+  if (type == Type::f64) return *context.at<Lanes<double>>(ref);
+  const unsigned shift = 8 * size_of(type) * (index % per_register(type));
+  const auto each = [&](auto convert) {
+    return HostWarp::each([&](unsigned lane) -> double { return convert(context.at<u32>(ref)[lane] >> shift); });
+  };
   switch (type) {
-    case Type::f16: return half_of<f16>(bits, 0);
-    case Type::bf16: return half_of<bf16>(bits, 0);
-    case Type::tf32: return std::bit_cast<float>(bits & ~0x1fffU);
-    case Type::f32: return std::bit_cast<float>(bits);
-    case Type::u8: return static_cast<u8>(bits);
-    case Type::s8: return static_cast<s8>(bits);
-    default: return static_cast<s32>(bits);
+    case Type::f16: return each([](u32 bits) { return half_of<f16>(bits, 0); });
+    case Type::bf16: return each([](u32 bits) { return half_of<bf16>(bits, 0); });
+    case Type::tf32: return each([](u32 bits) { return std::bit_cast<float>(bits & ~0x1fffU); });
+    case Type::f32: return each([](u32 bits) { return std::bit_cast<float>(bits); });
+    case Type::u8: return each([](u32 bits) { return static_cast<s32>(bits & 0xff); });
+    case Type::s8: return each([](u32 bits) { return static_cast<s32>(bits << 24) >> 24; });
+    default: return each([](u32 bits) { return static_cast<s32>(bits); });
   }
 }
 
-void store_element(const Context& context, std::span<const Ref> fragment, const Product& product, unsigned lane,
-                   unsigned index, double value) {
+/// Of two halves that share a register, the lower must be stored first.
+void store_elements(const Context& context, std::span<const Ref> fragment, const Product& product, unsigned index,
+                    const Lanes<double>& values) {
   const Ref ref = fragment[index / per_register(product.result)];
-  if (product.result == Type::f64) context.at<double>(ref)[lane] = value;
-  if (product.result == Type::f32) context.at<u32>(ref)[lane] = to_stored(static_cast<float>(value));
-  if (product.result == Type::f16) context.at<u16>(ref)[2 * lane + index % 2] = to_stored(static_cast<f16>(value));
+  const auto store = [&]<typename T>(T* into, auto convert) {
+    commit(into, HostWarp::each([&](unsigned lane) -> T { return convert(values[lane], into[lane]); }), context.mask);
+  };
+  if (product.result == Type::f64) store(context.at<u64>(ref), [](double value, u64) { return to_stored(value); });
+  if (product.result == Type::f32)
+    store(context.at<u32>(ref), [](double value, u32) { return to_stored(static_cast<float>(value)); });
+  if (product.result == Type::f16)
+    store(context.at<u32>(ref), [&](double value, u32 low) {
+      return index % 2 == 0 ? nearest_half<f16>(value) : low | nearest_half<f16>(value) << 16;
+    });
   if (product.result == Type::s32)
-    context.at<u32>(ref)[lane] =
-        static_cast<s64>(product.saturates != 0 ? std::clamp(value, -0x1p31, 0x1p31 - 1) : value);
+    store(context.at<u32>(ref), [&](double value, u32) {
+      return static_cast<s64>(product.saturates != 0 ? std::clamp(value, -0x1p31, 0x1p31 - 1) : value);
+    });
 }
 
 /// How many registers hold D, A, B and C.
@@ -70,22 +85,30 @@ void multiply(Context& context, const Op& op) {
   const auto sum_of = [&](unsigned lane, unsigned i) -> double& {
     return sums[lane / 4 + 8 * (i / 2)][2 * (lane % 4) + i % 2];
   };
-  for (unsigned lane = 0; lane < 32; ++lane) {
-    const auto depth = [&](unsigned step, unsigned i) { return (4 * step + lane % 4) * packed + i % packed; };
-    for (unsigned i = 0; i < fragments[1].size() * packed; ++i)
-      a[lane / 4 + 8 * (i / packed % halves)][depth(i / packed / halves, i)] =
-          element(context, fragments[1], product.a, lane, i);
-    for (unsigned i = 0; i < fragments[2].size() * packed; ++i)
-      b[depth(i / packed, i)][lane / 4] = element(context, fragments[2], product.b, lane, i);
-    for (unsigned i = 0; i < 2 * halves; ++i) sum_of(lane, i) = element(context, fragments[3], product.addend, lane, i);
+  const auto spread = [&](unsigned operand, Type type, unsigned i, auto cell_of) {
+    const Lanes<double> values = elements(context, fragments[operand], type, i);
+#pragma GCC unroll 32
+    for (unsigned lane = 0; lane < 32; ++lane) cell_of(lane) = values[lane];
+  };
+  const auto depth_of = [&](unsigned step, unsigned i) { return 4 * step * packed + i % packed; };
+  for (unsigned i = 0; i < fragments[1].size() * packed; ++i) {
+    const unsigned row = 8 * (i / packed % halves);
+    const unsigned depth = depth_of(i / packed / halves, i);
+    spread(1, product.a, i, [&](unsigned lane) -> double& { return a[row + lane / 4][depth + lane % 4 * packed]; });
   }
-  for (unsigned row = 0; row < product.rows; ++row)
-    for (unsigned k = 0; k < product.depth; ++k)
+  for (unsigned i = 0; i < fragments[2].size() * packed; ++i) {
+    const unsigned depth = depth_of(i / packed, i);
+    spread(2, product.b, i, [&](unsigned lane) -> double& { return b[depth + lane % 4 * packed][lane / 4]; });
+  }
+  for (unsigned i = 0; i < 2 * halves; ++i)
+    spread(3, product.addend, i, [&](unsigned lane) -> double& { return sum_of(lane, i); });
+  for (unsigned k = 0; k < product.depth; ++k)
+    for (unsigned row = 0; row < product.rows; ++row)
+#pragma GCC unroll 1
       for (unsigned column = 0; column < 8; ++column)
         sums[row][column] = std::fma(a[row][k], b[k][column], sums[row][column]);
-  for_each_lane(context.mask, [&](unsigned lane) {
-    for (unsigned i = 0; i < 2 * halves; ++i) store_element(context, fragments[0], product, lane, i, sum_of(lane, i));
-  });
+  for (unsigned i = 0; i < 2 * halves; ++i)
+    store_elements(context, fragments[0], product, i, HostWarp::each([&](unsigned lane) { return sum_of(lane, i); }));
 }
 
 }  // namespace

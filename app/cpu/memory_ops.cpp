@@ -85,22 +85,39 @@ template <typename Half, typename Word>
 Word atomic_add_halves(Word old, Word b, Word /*c*/) {
   u32 sum = 0;
   for (unsigned which = 0; which < sizeof(Word) / 2; ++which)
-    sum |= to_stored(static_cast<Half>(double{half_of<Half>(old, which)} + half_of<Half>(b, which))) << (16 * which);
+    sum |= nearest_half<Half>(double{half_of<Half>(old, which)} + half_of<Half>(b, which)) << (16 * which);
   return static_cast<Word>(sum);
 }
 
+/// `value` is 1 in shared memory, which no other thread of the engine can reach.
 template <auto Update>
 void update(Context& context, const Op& op) {
   using T = decltype(Update(0, 0, 0));
   const Source<T> b(context, op.refs[1]);
   const Source<T> c(context, op.refs[2]);
+  const Lanes<std::byte*>& pointers = context.request.pointers;
   Lanes<Stored<T>> olds{};
-  for_each_lane(context.request.valid, [&](unsigned lane) {
-    const std::atomic_ref cell(*reinterpret_cast<T*>(context.request.pointers[lane]));
+  for (u32 left = context.request.valid; left != 0;) {
+    // Lanes in a row that have one address take their turns in one exchange.
+    const u32 first = left;
+    std::byte* const place = pointers[rules::first_lane(first)];
+    const auto take_turns = [&](T value) {
+      for (left = first; left != 0 && pointers[rules::first_lane(left)] == place; left &= left - 1) {
+        const unsigned lane = rules::first_lane(left);
+        olds[lane] = to_stored(value);
+        value = Update(value, b[lane], c[lane]);
+      }
+      return value;
+    };
+    T& plain = *reinterpret_cast<T*>(place);
+    if (op.value != 0) {
+      plain = take_turns(plain);
+      continue;
+    }
+    const std::atomic_ref cell(plain);
     T old = cell.load();
-    for (T next; (next = Update(old, b[lane], c[lane])) != old && !cell.compare_exchange_weak(old, next);) continue;
-    olds[lane] = to_stored(old);
-  });
+    for (T next; (next = take_turns(old)) != old && !cell.compare_exchange_weak(old, next);) continue;
+  }
   commit(context.at<Stored<T>>(op.refs[0]), olds, context.mask);
 }
 
@@ -140,7 +157,9 @@ bool decode_atomic(Decoder& d) {
   const bool returns = d.instruction().opcode == Opcode::atom;
   const Ref b = d.source(d.operand(1 + returns), d.type());
   const Ref c = d.has("cas") ? d.source(d.operand(2 + returns), d.type()) : b;
-  d.append({.run = handler, .refs = {d.destination(returns ? d.operand(0) : Operand{}, d.type()), b, c}});
+  d.append({.run = handler,
+            .refs = {d.destination(returns ? d.operand(0) : Operand{}, d.type()), b, c},
+            .value = d.instruction().access->space == ptx::Space::shared});
   return true;
 }
 

@@ -49,6 +49,14 @@ T extreme(T a, T b) {
 }
 
 template <typename T>
+void emit_extreme(Decoder& d, const std::vector<Operand>& operands) {
+  if (d.instruction().opcode == Opcode::min)
+    d.has("NaN") ? d.emit_rare<extreme<T, false, true>>(operands) : d.emit<extreme<T, false, false>>(operands);
+  else
+    d.has("NaN") ? d.emit_rare<extreme<T, true, true>>(operands) : d.emit<extreme<T, true, false>>(operands);
+}
+
+template <typename T>
 bool is_in_class(T a, u32 classes) {
   return (classes >> std::fpclassify(a) & 1) != 0;
 }
@@ -92,13 +100,7 @@ bool decode_single_or_double(Decoder& d) {
     case Opcode::neg: d.emit<negate<T>>(exact_operands()); break;
     case Opcode::abs: d.emit<absolute<T>>(exact_operands()); break;
     case Opcode::min:
-      d.has("NaN") ? d.emit_rare<extreme<T, false, true>>(exact_operands())
-                   : d.emit<extreme<T, false, false>>(exact_operands());
-      break;
-    case Opcode::max:
-      d.has("NaN") ? d.emit_rare<extreme<T, true, true>>(exact_operands())
-                   : d.emit<extreme<T, true, false>>(exact_operands());
-      break;
+    case Opcode::max: emit_extreme<T>(d, exact_operands()); break;
     case Opcode::copysign: d.emit<copy_sign<Stored<T>>>(); break;
     case Opcode::ex2: d.emit_rare<power_of_two<float>>(mode); break;
     case Opcode::lg2: d.emit_rare<logarithm>(exact_operands()); break;
@@ -111,55 +113,71 @@ bool decode_single_or_double(Decoder& d) {
   return true;
 }
 
-enum HalfFlags : u32 { in_pairs = 1, flushes = 2, saturates = 4, rectifies = 8 };
-
-/// Computes in double, where these operations are exact or safe to round twice.
-template <typename Half, auto Function>
-u32 on_halves(u32 flags, auto... pairs) {
-  const double smallest = (flags & flushes) == 0 ? 0 : std::is_same_v<Half, f16> ? 0x1p-14 : 0x1p-126;
-  const auto tidy = [&](double a) { return std::abs(a) < smallest ? std::copysign(0.0, a) : a; };
-  u32 result = 0;
-  for (unsigned which = 0; which <= (flags & in_pairs); ++which) {
-    double value = Function(tidy(half_of<Half>(pairs, which))...);
-    if ((flags & saturates) != 0) value = saturate(value);
-    if ((flags & rectifies) != 0 && value <= 0) value = 0;
-    const Half rounded = static_cast<Half>(value);
-    result |= (std::abs(widen(rounded)) < smallest ? to_stored(rounded) & 0x8000 : to_stored(rounded)) << (16 * which);
-  }
-  return result;
+/// a * b + c, nudged off an exact tie if the sum in a double had to round, so that rounding it again is right.
+double fused_for_halves(double a, double b, double c) {
+  const double product = a * b;
+  const double sum = product + c;
+  const double share = sum - product;
+  const double error = (product - (sum - share)) + (c - share);  // NaN unless the sum is finite.
+  const u64 bits = std::bit_cast<u64>(sum);
+  const u64 toward_zero = bits - ((bits ^ std::bit_cast<u64>(error)) >> 63);
+  return std::abs(error) > 0 ? std::bit_cast<double>(toward_zero | 1) : sum;
 }
 
-// clang-format off
-template <typename Half, auto Function> u32 unary(u32 flags, u32 a) { return on_halves<Half, Function>(flags, a); }
-template <typename Half, auto Function> u32 binary(u32 flags, u32 a, u32 b) { return on_halves<Half, Function>(flags, a, b); }
-template <typename Half> u32 fused_halves(u32 flags, u32 a, u32 b, u32 c) { return on_halves<Half, fused_for_halves>(flags, a, b, c); }
-// clang-format on
+template <typename Half>
+double widen(u32 pair, u32 which) {
+  return half_of<Half>(pair, which);
+}
 
 template <typename Half>
-bool decode_half(Decoder& d) {
-  const u32 flags = (is_pair(d.type()) ? in_pairs : 0U) | (d.has("ftz") ? flushes : 0U) |
-                    (d.has("sat") ? saturates : 0U) | (d.has("relu") ? rectifies : 0U);
-  std::vector<Operand> operands{d.operand(0), Operand::immediate(flags)};
-  operands.insert(operands.end(), d.instruction().operands.begin() + 1, d.instruction().operands.end());
+u32 flush_halves(u32 pair) {
+  const auto kept = [&](unsigned shift) {
+    return (pair >> shift & HalfFormat<Half>::infinity) != 0 ? 0xffffU : 0x8000U;
+  };
+  return pair & (kept(0) | kept(16) << 16);
+}
+
+double rectify(double a) { return a <= 0 ? 0 : a; }
+
+bool emit_in_double(Decoder& d, const std::vector<Operand>& operands) {
   switch (d.instruction().opcode) {
-    case Opcode::add: d.emit_rare<binary<Half, add<double>>>(operands); break;
-    case Opcode::sub: d.emit_rare<binary<Half, subtract<double>>>(operands); break;
-    case Opcode::mul: d.emit_rare<binary<Half, multiply<double>>>(operands); break;
-    case Opcode::fma: d.emit_rare<fused_halves<Half>>(operands); break;
-    case Opcode::neg: d.emit_rare<unary<Half, negate<double>>>(operands); break;
-    case Opcode::abs: d.emit_rare<unary<Half, absolute<double>>>(operands); break;
-    case Opcode::ex2: d.emit_rare<unary<Half, power_of_two<double>>>(operands); break;
-    case Opcode::tanh: d.emit_rare<unary<Half, hyperbolic_tangent<double>>>(operands); break;
+    case Opcode::add: d.emit<add<double>>(operands); break;
+    case Opcode::sub: d.emit<subtract<double>>(operands); break;
+    case Opcode::mul: d.emit<multiply<double>>(operands); break;
+    case Opcode::fma: d.emit<fused_for_halves>(operands); break;
+    case Opcode::neg: d.emit<negate<double>>(operands); break;
+    case Opcode::abs: d.emit<absolute<double>>(operands); break;
+    case Opcode::ex2: d.emit_rare<power_of_two<double>>(operands); break;
+    case Opcode::tanh: d.emit_rare<hyperbolic_tangent<double>>(operands); break;
     case Opcode::min:
-      d.has("NaN") ? d.emit_rare<binary<Half, extreme<double, false, true>>>(operands)
-                   : d.emit_rare<binary<Half, extreme<double, false, false>>>(operands);
-      break;
-    case Opcode::max:
-      d.has("NaN") ? d.emit_rare<binary<Half, extreme<double, true, true>>>(operands)
-                   : d.emit_rare<binary<Half, extreme<double, true, false>>>(operands);
-      break;
+    case Opcode::max: emit_extreme<double>(d, operands); break;
     default: return false;
   }
+  if (d.has("sat")) d.emit<saturate<double>>({operands[0], operands[0]});
+  if (d.has("relu")) d.emit<rectify>({operands[0], operands[0]});
+  return true;
+}
+
+/// Computes in double, where these operations are exact or safe to round twice.
+template <typename Half>
+bool decode_half(Decoder& d) {
+  std::vector<Operand> sources(d.instruction().operands.begin() + 1, d.instruction().operands.end());
+  for (Operand& source : d.has("ftz") ? std::span(sources) : std::span<Operand>()) {
+    const Operand given = std::exchange(source, d.temporary(Type::b32));
+    d.emit<flush_halves<Half>>({source, given});
+  }
+  std::vector<Operand> wide;
+  while (wide.size() <= sources.size()) wide.push_back(d.temporary(Type::f64));
+  std::vector halves{d.operand(0)};
+  for (unsigned which = 0; which <= is_pair(d.type()); ++which) {
+    for (std::size_t i = 0; i < sources.size(); ++i)
+      d.emit<widen<Half>>({wide[i + 1], sources[i], Operand::immediate(which)});
+    if (!emit_in_double(d, wide)) return false;
+    halves.push_back(is_pair(d.type()) ? d.temporary(Type::b32) : d.operand(0));
+    d.emit<nearest_half<Half>>({halves.back(), wide[0]});
+  }
+  if (is_pair(d.type())) d.emit<join<u32, u16>>(halves);
+  if (d.has("ftz")) d.emit<flush_halves<Half>>({d.operand(0), d.operand(0)});
   return true;
 }
 

@@ -59,6 +59,10 @@ void stamp_lanes(Context* context, const Op* op, u32 mask) {
       const Stamp now{whos[lane], clocks[lane]};
       const bool is_new = shadow.write.clock == 0;
       const auto is_quiet = [&](const Stamp& stamp) { return stamp.clock < last_barrier || is_by_alone(stamp, now); };
+      if (kind == AccessKind::atomic && (shadow.write.who & now.who & Stamp::strong) != 0 && is_quiet(shadow.read)) {
+        shadow.write = merged(shadow.write, now);  // Atomics do not race with each other.
+        return;
+      }
       if ((kind != AccessKind::store && is_new) || (records && !(is_quiet(shadow.write) && is_quiet(shadow.read))))
           [[unlikely]]
         return check_piece(*context, site, lane, addresses[lane] + (piece << shift), now);

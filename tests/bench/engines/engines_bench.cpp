@@ -60,6 +60,16 @@ std::vector<Benchmark> benchmarks(bool is_for_gpu) {
   all.push_back({"binary_search, 262144 threads",
                  "varied.cu",
                  {"binary_search", "1024", "256", {{"n", "1048576"}, {"in", integers}, {"out", integers}}}});
+  for (const auto& [kernel, type] : {std::pair{"histogram", "f32"},
+                                     {"half_poly", "f16"},
+                                     {"softmax", "f32"},
+                                     {"nbody", "f32"},
+                                     {"local_sort", "f32"},
+                                     {"tensor", "f16"}})
+    all.push_back(
+        {fmt::format("{}, 262144 threads", kernel),
+         "mixed.cu",
+         {kernel, "1024", "256", {{"in", fmt::format("{}[1048576]:random", type)}, {"out", floats(1 << 20)}}}});
   if (is_for_gpu) return all;
   all.push_back({"series, one thread", "programs.cu", {"series", "1", "1", {{"n", "300000"}, {"out", "f64[1]"}}}});
   all.push_back(
