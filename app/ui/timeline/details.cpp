@@ -99,6 +99,16 @@ void draw_facts(const Scene& scene, const std::optional<Window>& range) {
 
 }  // namespace
 
+void draw_trace_facts(const Sheet& sheet) {
+  const Trace& trace = sheet.trace;
+  if (!trace.parameters.empty()) paragraph(valid_utf8(trace.parameters.substr(0, 1000)), Tone::muted);
+  paragraph(provenance(trace), Tone::muted);
+  fact("Operations", grouped(sheet.explanation.operations));
+  fact("Streams", grouped(sheet.stream_rows.size()));
+  fact("Host calls", grouped(trace.calls.size()));
+  if (trace.dropped_records > 0) fact("Dropped records", grouped(trace.dropped_records), Tone::bad);
+}
+
 std::optional<std::string> draw_longest_names(const Sheet& sheet) {
   std::optional<std::string> clicked;
   if (!sheet.longest.empty()) section("Most GPU time");
