@@ -1,7 +1,6 @@
 #include "analysis/values.hpp"
 
 #include <fmt/ranges.h>
-#include <unistd.h>
 #include <magic_enum/magic_enum.hpp>
 
 #include <algorithm>
@@ -17,6 +16,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/machine.hpp"
 #include "base/text.hpp"
 
 namespace warpscope {
@@ -120,7 +120,7 @@ std::string along_axes_of(const Dim3& shape, const Dim3& at) {
 }  // namespace
 
 std::uint64_t buffer_limit_bytes() {
-  const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const std::uint64_t memory = machine_memory_bytes();
   return std::min(std::uint64_t{16} << 30, memory / 3);
 }
 

@@ -19,12 +19,13 @@ namespace {
 using namespace timeline;
 using gpu::check;
 
-/// The clock that CUPTI uses.
-std::int64_t now_ns() { return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count(); }
+std::int64_t steady_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 void keep_busy(std::int64_t ns) {
-  const auto end = std::chrono::steady_clock::now() + std::chrono::nanoseconds(ns);
-  while (std::chrono::steady_clock::now() < end) continue;
+  const std::int64_t end_ns = steady_ns() + ns;
+  while (steady_ns() < end_ns) continue;
 }
 
 bool is_prefetch(const Step& step) { return step.work.crosses_bus() && step.work.host_memory == HostMemory::managed; }
@@ -62,9 +63,14 @@ void Buffers::reserve(int ordinal, HostMemory memory, std::uint64_t needed) {
   grow(host_[memory], [&] { return allocate_host(memory, bytes); });
 }
 
-PlanIssuer::PlanIssuer(const Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all,
-                       const KernelHooks* user_kernel)
-    : plan_(plan), gpus_(gpus), buffers_(buffers), user_kernel_(user_kernel), captured_(plan.captured_steps()) {
+PlanIssuer::PlanIssuer(const Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers,
+                       const recorder::Interface* cupti, const KernelHooks* user_kernel)
+    : plan_(plan),
+      gpus_(gpus),
+      buffers_(buffers),
+      user_kernel_(user_kernel),
+      now_ns_(cupti != nullptr ? cupti->now_ns : steady_ns),
+      captured_(plan.captured_steps()) {
   check(cudaSetDevice(gpus.front().ordinal));
   aside_ = gpu::make_stream();
   scratch_ = gpu::allocate_device(sizeof(int));
@@ -82,8 +88,8 @@ PlanIssuer::PlanIssuer(const Plan& plan, const std::vector<gpu::Gpu>& gpus, Buff
     if (step.work.bytes > 0)
       buffers.reserve(ordinal_of(step.stream), step.work.host_memory, step.offset + step.work.bytes);
     if (step.work.kind == OperationKind::callback) {
-      callbacks_[index] = {step.duration_ns};
-    } else if (time_all || is_prefetch(step)) {
+      callbacks_[index] = {now_ns_, step.duration_ns};
+    } else if (cupti == nullptr || is_prefetch(step)) {
       brackets_[index] = {gpu::make_event(), gpu::make_event()};
     }
   }
@@ -147,9 +153,9 @@ void PlanIssuer::issue_operation(std::size_t index, cudaStream_t stream) {
   if (work.kind == OperationKind::callback) {
     const auto run = [](void* pointer) {
       auto& callback = *static_cast<Callback*>(pointer);
-      callback.span.start_ns = now_ns();
+      callback.span.start_ns = callback.now_ns();
       keep_busy(callback.duration_ns);
-      callback.span.end_ns = now_ns();
+      callback.span.end_ns = callback.now_ns();
     };
     return check(cudaLaunchHostFunc(stream, run, &callbacks_.at(index)));
   }
@@ -186,15 +192,15 @@ void PlanIssuer::issue_step(std::size_t index) {
 
 void PlanIssuer::issue_thread(std::uint16_t thread, Times& times) {
   if (graph_) {
-    times.graph_launch.start_ns = now_ns();
+    times.graph_launch.start_ns = now_ns_();
     check(cudaGraphLaunch(graph_.get(), use_stream(0)));
-    times.graph_launch.end_ns = now_ns();
+    times.graph_launch.end_ns = now_ns_();
   }
   for (std::size_t index = captured_; index < plan_.steps.size(); ++index) {
     if (plan_.steps[index].thread != thread) continue;
-    times.calls[index].start_ns = now_ns();
+    times.calls[index].start_ns = now_ns_();
     issue_step(index);
-    times.calls[index].end_ns = now_ns();
+    times.calls[index].end_ns = now_ns_();
   }
 }
 
@@ -234,7 +240,7 @@ PlanIssuer::Times PlanIssuer::issue() {
     auto& [event, time_ns] = origins[ordinal_of(stream)] = {gpu::make_event(), 0};
     check(cudaEventRecord(event.get(), handle));
     check(cudaEventSynchronize(event.get()));
-    time_ns = now_ns();
+    time_ns = now_ns_();
   }
 
   Times times{std::vector<Span>(plan_.steps.size()), std::vector<Span>(plan_.steps.size())};

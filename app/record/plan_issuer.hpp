@@ -7,6 +7,7 @@
 
 #include "gpu/devices.hpp"
 #include "gpu/handles.hpp"
+#include "recorder/log.hpp"
 #include "timeline/plan.hpp"
 
 namespace warpscope::record {
@@ -35,7 +36,7 @@ struct KernelHooks {
   std::function<void(cudaStream_t)> launch;
 };
 
-/// Makes the CUDA calls of a Plan, as often as asked, and times them on the system clock.
+/// Makes the CUDA calls of a Plan, as often as asked, and times them.
 class PlanIssuer {
  public:
   /// By step. An operation's span is known for callbacks and for steps between events.
@@ -45,10 +46,10 @@ class PlanIssuer {
     timeline::Span graph_launch;
   };
 
-  /// With `time_all`, CUDA events surround every kernel and copy; without, only prefetches, which CUPTI does not
-  /// report.
-  PlanIssuer(const timeline::Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers, bool time_all,
-             const KernelHooks* user_kernel);
+  /// With CUPTI, times are on its clock, and CUDA events surround only prefetches, which it does not report. Where it
+  /// is null they surround every kernel and copy.
+  PlanIssuer(const timeline::Plan& plan, const std::vector<gpu::Gpu>& gpus, Buffers& buffers,
+             const recorder::Interface* cupti, const KernelHooks* user_kernel);
   PlanIssuer(const PlanIssuer&) = delete;
   PlanIssuer& operator=(const PlanIssuer&) = delete;
   ~PlanIssuer();
@@ -61,7 +62,9 @@ class PlanIssuer {
   bool has_own_times(std::size_t step) const;
 
  private:
+  using Clock = std::int64_t (*)();
   struct Callback {
+    Clock now_ns = nullptr;
     std::int64_t duration_ns = 0;
     timeline::Span span;
   };
@@ -82,6 +85,7 @@ class PlanIssuer {
   const std::vector<gpu::Gpu>& gpus_;
   Buffers& buffers_;
   const KernelHooks* user_kernel_;
+  Clock now_ns_;
   /// For work that is no part of the plan, on its first device.
   gpu::Stream aside_;
   gpu::DeviceMemory scratch_;

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "base/error.hpp"
+#include "base/machine.hpp"
 #include "gpu/cuda_call.hpp"
 #include "gpu/diagnosis.hpp"
 #include "record/plan_issuer.hpp"
@@ -114,7 +115,7 @@ struct PlanRunner::State {
   /// Empty where CUPTI's records were incomplete every time.
   std::vector<Trace> measure(const Plan& plan, const recorder::Interface* cupti, const KernelHooks* user_kernel,
                              const std::stop_token& stop) {
-    PlanIssuer issuer(plan, gpus, buffers, cupti == nullptr, user_kernel);
+    PlanIssuer issuer(plan, gpus, buffers, cupti, user_kernel);
     std::vector<Trace> runs;
     std::int64_t spent_ns = 0;
     for (std::size_t run = 0; run <= most_runs && (runs.empty() || spent_ns < repeat_budget_ns); ++run) {
@@ -167,6 +168,9 @@ std::string PlanRunner::obstacle(const Plan& plan) const {
                          longest_kernel_with_display_ns / 1'000'000);
     if (step.offset + step.work.bytes > gpu.memory_bytes / 3)
       return "its data would take over a third of the GPU's memory";
+    // A buffer is kept for each of the three kinds of host memory.
+    if (step.offset + step.work.bytes > machine_memory_bytes() / 4)
+      return "its data would take over a quarter of this machine's memory";
     int prefetches = 1;
     if (step.work.host_memory == HostMemory::managed)
       gpu::check(cudaDeviceGetAttribute(&prefetches, cudaDevAttrConcurrentManagedAccess, gpu.ordinal));

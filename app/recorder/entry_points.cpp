@@ -121,6 +121,6 @@ WARPSCOPE_EXPORT int InitializeInjectionNvtx2(void* get_export_table) {
   return cuptiNvtxInitialize2(get_export_table) == CUPTI_SUCCESS ? 1 : 0;
 }
 
-WARPSCOPE_EXPORT const Interface warpscope_recorder_interface{[] { return start(); }, end_recording, stream_id};
+WARPSCOPE_EXPORT const Interface warpscope_recorder_interface{[] { return start(); }, end_recording, stream_id, now_ns};
 
 }  // namespace warpscope::recorder

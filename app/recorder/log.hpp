@@ -35,7 +35,7 @@ struct Header {
 
 // The body of `text` is a name; names are numbered from 0 as they come. Those of `failure` and `no_migrations`
 // are CUPTI's reason, and that of `dropped` is a uint64. `displaced` has none, and says that another client of CUPTI
-// took records; nor has `end`, which says that nothing was left unwritten. Times are on the system clock.
+// took records; nor has `end`, which says that nothing was left unwritten. Times are on CUPTI's clock.
 
 struct Operation {
   enum class Kind : std::uint8_t { kernel, copy, memset, callback };
@@ -101,6 +101,8 @@ struct Interface {
   const char* (*end)(std::uint64_t* bytes);
   /// The id that operations of this stream of the current device carry.
   std::uint32_t (*stream_id)(void* stream);
+  /// The clock of the log's times.
+  std::int64_t (*now_ns)();
 };
 inline constexpr const char* interface_symbol = "warpscope_recorder_interface";
 

@@ -28,12 +28,6 @@ Function* driver_function(const char* name) {
   return reinterpret_cast<Function*>(dlsym(driver, name));
 }
 
-std::int64_t now_ns() {
-  std::uint64_t time = 0;
-  cuptiGetTimestamp(&time);
-  return static_cast<std::int64_t>(time);
-}
-
 /// Where a call's work goes. For a stream that is being captured into a graph, nothing runs yet.
 struct Destination {
   Destination(const CUpti_CallbackData& call, CUstream handle) : correlation(call.correlationId) {
@@ -153,6 +147,12 @@ const char* describe(CUptiResult result) {
   const char* text = "an unknown CUPTI error";
   cuptiGetResultString(result, &text);
   return text;
+}
+
+std::int64_t now_ns() {
+  std::uint64_t time = 0;
+  cuptiGetTimestamp(&time);
+  return static_cast<std::int64_t>(time);
 }
 
 std::uint32_t stream_id(void* stream) {

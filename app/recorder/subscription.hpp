@@ -14,6 +14,9 @@ bool is_subscribed();
 
 const char* describe(CUptiResult result);
 
+/// CUPTI's clock: the system's on Linux, but another under WSL.
+std::int64_t now_ns();
+
 /// The id that operations of this stream of the current device carry.
 std::uint32_t stream_id(void* stream);
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/names.hpp"
+#include "base/machine.hpp"
 #include "record/calibrate.hpp"
 #include "timeline/samples.hpp"
 
@@ -76,6 +77,10 @@ TEST(PlanRunner, SaysWhatStandsInTheWay) {
   EXPECT_THAT(runner.obstacle(make_plan({.devices = 2})), ::testing::HasSubstr("needs 2 GPUs"));
   EXPECT_THAT(runner.obstacle(make_plan({.kernel_ms = 2000})), ::testing::HasSubstr("display"));
   EXPECT_THAT(runner.obstacle(make_plan({.mib = 4096})), ::testing::HasSubstr("memory"));
+  Plan greedy = make_plan({});
+  greedy.steps[0].work.bytes = machine_memory_bytes();
+  EXPECT_THAT(PlanRunner({{.memory_bytes = 4 * machine_memory_bytes()}}).obstacle(greedy),
+              ::testing::HasSubstr("this machine's memory"));
 }
 
 }  // namespace
