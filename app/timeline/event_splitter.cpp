@@ -26,6 +26,8 @@ class Source {
   explicit Source(const std::filesystem::path& path) : file_(gzopen(path.c_str(), "rbe"), gzclose) {
     if (!file_) throw InputError("{}", std::generic_category().message(errno));
     gzbuffer(file_.get(), block_bytes / 4);
+    std::error_code unknown;
+    if (const std::uint64_t bytes = file_size(path, unknown); !unknown) check_size(bytes);
   }
 
   /// False at the end.
@@ -41,11 +43,17 @@ class Source {
     if (count < 0) throw InputError("its compressed data is damaged");
     text.resize(old_size + count);
     total_ += count;
-    if (total_ > max_trace_bytes) throw InputError("it passes the limit of {} GiB", max_trace_bytes >> 30);
+    check_size(total_);
+    if (total_ > max_event_bytes && total_ / max_expansion > static_cast<std::uint64_t>(gzoffset(file_.get())))
+      throw InputError("it unpacks to over {} times its size, which is the limit", max_expansion);
     return count > 0;
   }
 
  private:
+  static void check_size(std::uint64_t bytes) {
+    if (bytes > max_trace_bytes) throw InputError("it passes the limit of {} GiB", max_trace_bytes >> 30);
+  }
+
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
   std::uint64_t total_ = 0;
 };

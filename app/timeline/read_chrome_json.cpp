@@ -14,6 +14,9 @@ namespace {
 
 using simdjson::dom::element;
 
+/// Every event has a phase, but some writers close a list with `{}`.
+constexpr std::uint64_t max_blank_events = 1000;
+
 /// The fields of an event that we use. Its text lives in the parser.
 struct Event {
   std::string_view phase, category, name, argument_name;
@@ -112,8 +115,9 @@ class Reader {
  public:
   void read_batch(const std::string& batch) {
     for (const element item : simdjson::dom::array(parser_.parse(batch))) {
-      if (!item.is_object()) throw InputError("its list holds something other than trace events");
-      const Event event = read_event(item);
+      const Event event = item.is_object() ? read_event(item) : Event();
+      if (event.phase.empty() && (!item.is_object() || ++blank_events_ > max_blank_events))
+        throw InputError("its list holds something other than trace events");
       if (event.phase == "X") add(event);
       if (event.phase == "M" && event.name == "thread_name")
         thread_names_[{event.process_id, event.thread_id}] = event.argument_name;
@@ -207,7 +211,7 @@ class Reader {
     trace.title = text_of(ours["title"]);
     trace.method = text_of(ours["method"]);
     trace.parameters = text_of(ours["parameters"]);
-    trace.dropped_records = count(ours["dropped_records"]);
+    trace.dropped_records += count(ours["dropped_records"]);
     for (const element note : ours["notes"]) trace.notes.emplace_back(text_of(note));
     for (const element facts : ours["streams"]) {
       const std::uint32_t index = builder_.stream(0, integer(facts["device"]), integer(facts["stream"]));
@@ -220,6 +224,7 @@ class Reader {
 
   simdjson::dom::parser parser_;
   TraceBuilder builder_;
+  std::uint64_t blank_events_ = 0;
   /// By process and thread id.
   std::map<std::pair<std::int64_t, std::int64_t>, std::uint16_t> threads_;
   std::map<std::pair<std::int64_t, std::int64_t>, std::string> thread_names_;

@@ -172,6 +172,12 @@ class Reader {
     });
     read_table("CUPTI_ACTIVITY_KIND_MEMSET", {"bytes"},
                [&](const Row& row) { return builder_.transfer(OperationKind::memset, HostMemory::unknown, row[6]); });
+    const std::size_t without_graphs = builder_.trace().operations.size();
+    read_table("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", {},
+               [&](const Row&) { return builder_.work({.name = builder_.name("CUDA graph")}); });
+    if (builder_.trace().operations.size() > without_graphs)
+      builder_.trace().notes.emplace_back(
+          "Each launch of a CUDA graph shows as one kernel; `nsys profile --cuda-graph-trace=node` records its parts.");
   }
 
   void read_streams() {

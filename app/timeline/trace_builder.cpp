@@ -21,11 +21,16 @@ std::uint32_t append(std::vector<T>& list, T item, std::size_t limit, const char
   return static_cast<std::uint32_t>(list.size() - 1);
 }
 
-Span checked(Span span) {
+/// Profilers give what had not ended when they stopped an end before its start.
+template <typename T>
+void add_event(Trace& trace, std::vector<T>& list, const T& event, const char* what) {
   constexpr std::int64_t bound = std::int64_t{1} << 62;
-  if (span.start_ns <= -bound || span.end_ns >= bound) throw InputError("an event's time is out of range");
-  if (span.end_ns < span.start_ns) throw InputError("an event ends before it starts");
-  return span;
+  if (event.start_ns <= -bound || event.end_ns >= bound) throw InputError("an event's time is out of range");
+  if (event.end_ns < event.start_ns) {
+    ++trace.dropped_records;
+  } else {
+    append(list, event, max_events_of_a_kind, what);
+  }
 }
 
 template <typename T, typename Key>
@@ -112,15 +117,15 @@ std::uint16_t TraceBuilder::thread(std::int64_t process, std::int64_t id) {
 }
 
 void TraceBuilder::add_operation(Span span, std::uint32_t work, std::uint32_t stream, std::uint32_t correlation) {
-  append(trace_.operations, {checked(span), work, stream, correlation}, max_events_of_a_kind, "operations");
+  add_event(trace_, trace_.operations, {span, work, stream, correlation}, "operations");
 }
 
 void TraceBuilder::add_call(Span span, std::uint32_t name, std::uint16_t thread, std::uint32_t correlation) {
-  append(trace_.calls, {checked(span), name, none, correlation, thread}, max_events_of_a_kind, "calls");
+  add_event(trace_, trace_.calls, {span, name, none, correlation, thread}, "calls");
 }
 
 void TraceBuilder::add_range(Span span, std::uint32_t name, std::uint16_t thread) {
-  append(trace_.ranges, {checked(span), name, thread}, max_events_of_a_kind, "ranges");
+  add_event(trace_, trace_.ranges, {span, name, thread}, "ranges");
 }
 
 void TraceBuilder::describe_call(std::uint32_t correlation, std::uint32_t stream, std::uint32_t event) {
@@ -153,7 +158,12 @@ void TraceBuilder::link_calls() {
     if (last != end && last->first < correlation) ++last;
     if (last == end || last->first != correlation)
       last = std::ranges::lower_bound(by_correlation, std::pair(correlation, 0U));
-    return correlation != 0 && last != end && last->first == correlation ? last->second : none;
+    if (correlation == 0 || last == end || last->first != correlation) return none;
+    // In traces of several processes that were merged, an id no longer says whose call it was.
+    const auto next = last + 1;
+    const bool is_shared =
+        next != end && next->first == correlation && calls[next->second].thread != calls[last->second].thread;
+    return is_shared ? none : last->second;
   };
   for (Operation& operation : trace_.operations) operation.call = find(operation.call);
   for (const Description& description : descriptions_) {

@@ -241,10 +241,11 @@ std::string gzipped(std::string_view bytes) {
 }  // namespace
 
 void write_trace(const Trace& trace, const std::filesystem::path& path) {
+  const std::string extension = lower_case(path.extension().string());
   write_file_atomically(path, [&](const ByteSink& file) {
     const ByteSink compressing = [&](std::string_view bytes) { file(gzipped(bytes)); };
-    Output out(path.extension() == ".gz" ? compressing : file);
-    path.extension() == ".csv" ? write_csv(trace, out) : ChromeWriter(trace, out).write();
+    Output out(extension == ".gz" ? compressing : file);
+    extension == ".csv" ? write_csv(trace, out) : ChromeWriter(trace, out).write();
     out.flush();
   });
 }

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 #include <sqlite3.h>
+#include <zlib.h>
 #include <nlohmann/json.hpp>
 
 #include "base/files.hpp"
@@ -173,6 +174,55 @@ TEST_F(TraceFile, ReadsAnNsightSystemsExport) {
   EXPECT_NEAR(ms(explanation.total_ns()), 3.035, 1e-6);
   EXPECT_EQ(explanation.wait_of(2).reason, Reason::default_stream);
   EXPECT_EQ(explanation.wait_of(4).reason, Reason::event_wait);
+}
+
+TEST_F(TraceFile, CountsAGraphThatNsightSystemsTracedAsAWhole) {
+  const Trace trace = read(
+      database("CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE(start, end, deviceId, streamId, correlationId, globalPid);"
+               "INSERT INTO CUPTI_ACTIVITY_KIND_GRAPH_TRACE VALUES (1000, 2001000, 0, 7, 1, 0);"));
+  EXPECT_EQ(total_ms(trace), 2);
+  EXPECT_THAT(trace.notes.at(0), HasSubstr("--cuda-graph-trace=node"));
+}
+
+TEST_F(TraceFile, AnEventThatNeverEndedIsCountedAndLeftOut) {
+  json unfinished = json::parse(torch);
+  for (const char* category : {"cpu_op", "cuda_runtime", "kernel"})
+    unfinished["traceEvents"].push_back({{"ph", "X"}, {"cat", category}, {"name", "open"}, {"ts", 5}, {"dur", -1}});
+  unfinished["traceEvents"].push_back(json::object());
+  const Trace trace = read(unfinished.dump());
+  EXPECT_EQ(trace.dropped_records, 3);
+  EXPECT_EQ(explain(trace).summary, explain(read(torch)).summary);
+}
+
+TEST_F(TraceFile, MergedProcessesDoNotGetEachOthersCalls) {
+  const Trace trace = read(R"json([
+    {"ph":"X","cat":"cuda_runtime","name":"cudaLaunchKernel","pid":8,"tid":8,"ts":0,"dur":1,"args":{"correlation":1}},
+    {"ph":"X","cat":"cuda_runtime","name":"cudaLaunchKernel","pid":9,"tid":9,"ts":900,"dur":1,"args":{"correlation":1}},
+    {"ph":"X","cat":"kernel","name":"k","ts":5,"dur":10,"args":{"device":0,"stream":7,"correlation":1}},
+    {"ph":"X","cat":"kernel","name":"k","ts":905,"dur":10,"args":{"device":1,"stream":7,"correlation":1}}])json");
+  EXPECT_THAT(explain(trace).notes, ::testing::Contains(HasSubstr("lacks the host call of 2 operations")));
+}
+
+TEST_F(TraceFile, StopsReadingAtALimit) {
+  // Each ends in damage, which a reader that went on would name instead.
+  const auto repeated = [](std::string_view event, std::size_t bytes) {
+    std::string text;
+    while (text.size() < bytes) text += event;
+    return text;
+  };
+  EXPECT_THAT(reading("[" + repeated("{},", 4 << 20) + "oops"), refuses_with("other than trace events"));
+
+  const std::filesystem::path packed = folder.path() / "packed.gz";
+  gzFile file = gzopen(packed.c_str(), "wb");
+  const std::string events = repeated(R"({"ph":"i"},)", 1 << 20);
+  gzputs(file, "[");
+  for (std::size_t bytes = 0; bytes < max_event_bytes + (4 << 20); bytes += events.size()) gzputs(file, events.c_str());
+  gzclose(file);
+  EXPECT_THAT([&] { read_trace(packed); }, refuses_with("200 times its size"));
+
+  const std::filesystem::path huge = folder.write("huge.json", "[");
+  resize_file(huge, max_trace_bytes + 1);
+  EXPECT_THAT([&] { read_trace(huge); }, refuses_with("limit of 32 GiB"));
 }
 
 TEST_F(TraceFile, NamesWhatIsWrong) {
