@@ -31,7 +31,9 @@ std::int64_t estimate_kernel_ns(const Counts& counts, std::uint64_t blocks, std:
   constexpr double cycles_between_instructions = 8;
   constexpr double schedulers = 4;
   constexpr double sectors_a_cycle = 4;
-  const auto sms = static_cast<double>(std::clamp<std::uint64_t>(blocks, 1, std::max(profile.device.sm_count, 1U)));
+  // Blocks are not split, so the launch lasts as long as on this many SMs that are all as busy as the busiest.
+  const double all_blocks = std::max(static_cast<double>(blocks), 1.0);
+  const double sms = all_blocks / std::ceil(all_blocks / std::max(profile.device.sm_count, 1U));
   const std::uint64_t sectors = counts.global_load_sectors + counts.global_store_sectors;
   const double warps_of_an_sm = std::max(static_cast<double>(warps) / sms, 1.0);
   const double issue_cycles =

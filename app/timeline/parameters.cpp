@@ -75,7 +75,7 @@ std::span<const Parameter> parameters() {
              "chain: a chunk waits for the one before; stages: copies get streams of their own, tied by events"),
       number("callback-ms", "Callback (ms)", &E::callback_ms, 0, 4, 100,
              "A host function in the stream after each chunk"),
-      number("host-ms", "Host work (ms)", &E::host_ms, 0, 32, 10000,
+      number("host-ms", "Host (ms)", &E::host_ms, 0, 32, 10000,
              "Work on the host, over all chunks, done after each is issued"),
       number("host-threads", "Host threads", &E::host_threads, 1, 8, 32, "Threads that share the streams"),
       choice("graph", "CUDA graph", &E::graph, "Capture the work and launch it as one graph"),

@@ -9,8 +9,7 @@
 namespace warpscope::timeline {
 namespace {
 
-const char* call_name(const Step& step) {
-  if (!step.call.empty()) return step.call.c_str();
+const char* usual_call(const Step& step) {
   switch (step.action) {
     case Action::blocking_copy: return "cudaMemcpy";
     case Action::record_event: return "cudaEventRecord";
@@ -26,6 +25,16 @@ const char* call_name(const Step& step) {
     case OperationKind::callback: return "cudaLaunchHostFunc";
     default: return step.work.host_memory == HostMemory::managed ? "cudaMemPrefetchAsync" : "cudaMemcpyAsync";
   }
+}
+
+/// A call's name decides what it waits for, also in a saved trace. So a wait that is part of another call, as in
+/// cudaGraphLaunch or a query that succeeds, has both names.
+std::string call_name(const Step& step) {
+  const char* usual = usual_call(step);
+  if (step.call.empty()) return usual;
+  return step.is_operation() || classify_call(step.call) == classify_call(usual)
+             ? step.call
+             : fmt::format("{} (in {})", usual, step.call);
 }
 
 std::uint32_t add_work(TraceBuilder& builder, const Step& step) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <utility>
 
 #include "timeline/chunked.hpp"
@@ -143,6 +144,21 @@ double critical_callback_ns(const Trace& trace, const Explanation& explanation) 
   return ns;
 }
 
+/// The longest wait on the critical path that has no known reason, from when its stream and its call let it start.
+std::int64_t unexplained_wait_ns(const Trace& trace, const Explanation& explanation) {
+  std::map<std::uint32_t, std::int64_t> ready_ns;
+  for (const std::uint32_t index : explanation.critical_path)
+    if (explanation.wait_of(index).reason == Reason::unexplained)
+      ready_ns[index] = std::max(trace.calls[trace.operations[index].call].end_ns, explanation.span.start_ns);
+  for (std::uint32_t index = 0; !ready_ns.empty() && index < trace.operations.size(); ++index)
+    if (const auto next = ready_ns.find(explanation.costs.schedule.next_in_stream[index]); next != ready_ns.end())
+      next->second = std::max(next->second, trace.operations[index].end_ns);
+  std::int64_t longest_ns = 0;
+  for (const auto& [index, ns] : ready_ns) longest_ns = std::max(longest_ns, trace.operations[index].start_ns - ns);
+  return longest_ns;
+}
+
+/// What is no cause comes first, so that a small cause cannot hide it.
 std::string summarize(const Trace& trace, const Explanation& explanation) {
   if (explanation.operations == 0) return "No kernel, copy or memset ran.";
   const auto total = static_cast<double>(explanation.total_ns());
@@ -152,6 +168,11 @@ std::string summarize(const Trace& trace, const Explanation& explanation) {
   const bool callbacks_matter = callback_ns > 0.1 * total;
   if (callbacks_matter)
     took += fmt::format(", of which {} went to host callbacks, which hold up their streams", format_time(callback_ns));
+  const std::int64_t unexplained_ns = unexplained_wait_ns(trace, explanation);
+  const bool unexplained_matters = unexplained_ns > (explanation.causes.empty() ? 0 : explanation.causes[0].cost_ns);
+  if (unexplained_matters)
+    took += fmt::format(", with a wait of {} on the critical path that the trace does not explain",
+                        format_time(static_cast<double>(unexplained_ns)));
   if (!explanation.causes.empty()) {
     constexpr std::array fixes{"with pinned memory",
                                "without the host's waits",
@@ -168,12 +189,8 @@ std::string summarize(const Trace& trace, const Explanation& explanation) {
                        worst.partner == Reason::nothing ? "" : fix_of(worst.partner),
                        format_time(total - static_cast<double>(worst.cost_ns)));
   }
-  if (callbacks_matter) return took + ".";
+  if (callbacks_matter || unexplained_matters) return took + ".";
   const Usage& usage = explanation.costs.usage;
-  if (std::ranges::any_of(explanation.critical_path, [&](std::uint32_t index) {
-        return explanation.wait_of(index).reason == Reason::unexplained;
-      }))
-    return took + ", with a wait on the critical path that the trace does not explain.";
   if (static_cast<double>(usage.serial_ns) < 1.1 * total)
     return took + ", and no wait was found that is worth removing.";
   return fmt::format("{}, against {} one after another: they overlap well.", took,

@@ -22,6 +22,15 @@ TEST(Estimate, MappedMemoryTakesAsLongAsTheBus) {
   EXPECT_NEAR(estimate_ms(0, 4 * mib, 2 * mib), 2, 0.001);
 }
 
+TEST(Estimate, TheBusiestSmSetsTheTime) {
+  const auto estimate_ns = [](std::uint64_t blocks) {
+    return estimate_kernel_ns({.instructions = 32'000 * blocks}, blocks, 32 * blocks, 0, ideal_device());
+  };
+  EXPECT_EQ(estimate_ns(132), estimate_ns(1));
+  EXPECT_NEAR(estimate_ns(133), 2 * estimate_ns(1), 1);
+  EXPECT_NEAR(estimate_ns(264), 2 * estimate_ns(1), 1);
+}
+
 TEST(Estimate, ALoneWarpIssuesEveryEighthCycle) {
   const TimingProfile device = ideal_device();
   EXPECT_EQ(estimate_kernel_ns({.instructions = 1000}, 1, 1, 0, device), 8000 / device.sm_ghz);

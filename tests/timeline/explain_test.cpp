@@ -128,6 +128,16 @@ TEST(Explain, ASmallCauseDoesNotHideCallbacks) {
   }
 }
 
+TEST(Explain, ASmallCauseDoesNotHideAWaitWithoutAReason) {
+  // The ninth stream's kernels queue behind the first one's last, which starts 1 ms after the host's pause.
+  Plan plan = make_plan({.streams = 9, .mib = 0, .kernel_ms = 18, .blocks = 4, .kernels = 4});
+  plan.steps.insert(plan.steps.begin() + 1, {.action = Action::host_work, .name = "pause", .duration_ns = 700'000});
+  const Explanation explanation = explain(predict(plan, ideal_device()));
+  EXPECT_EQ(explanation.causes.at(0).kind, Reason::launch_bound);
+  EXPECT_THAT(explanation.summary,
+              HasSubstr("a wait of 1 ms on the critical path that the trace does not explain; if"));
+}
+
 TEST(Explain, DoesNotGuessWithoutCallsOrMemoryKinds) {
   Trace trace = on_ideal_device({.mib = 4, .kernel_ms = 4, .host_memory = E::Memory::pageable});
   trace.calls.clear();

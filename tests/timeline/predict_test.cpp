@@ -147,6 +147,20 @@ TEST(Predict, AnyExperimentKeepsTheOrderOfItsStreamsAndEngines) {
   }
 }
 
+TEST(Predict, AWaitHoldsWhateverCallMadeIt) {
+  const auto kernel = [](std::uint32_t stream) {
+    return Step{.stream = stream, .work = {.grid = {1}, .block = {32}}, .name = "k", .duration_ns = 1'000'000};
+  };
+  const Step record{.action = Action::record_event, .call = "cudaGraphLaunch"};
+  for (const Step& wait : {Step{.action = Action::wait_event, .stream = 1, .call = "cudaGraphLaunch"},
+                           Step{.action = Action::sync_event, .call = "cudaEventQuery"},
+                           Step{.action = Action::sync_stream, .call = "cudaStreamQuery"},
+                           Step{.action = Action::sync_device, .call = "cudaMemcpyPeer"}}) {
+    const Plan plan{.streams = {{"first"}, {"second"}}, .steps = {kernel(0), record, wait, kernel(1)}};
+    EXPECT_NEAR(total_ms(predict(plan, ideal_device())), 2, exactly) << wait.call;
+  }
+}
+
 TEST(Experiment, NamesWhatIsAllowed) {
   Experiment experiment;
   const auto setting = [&](const char* name, const char* value) {

@@ -233,10 +233,10 @@ class ChartMaker {
     const std::string& name = sheet().trace.names[sheet().name_of(kind, index)];
     if (kind != ItemKind::operation) return style_.fit(name, width, text_size);
     const Work& work = sheet().trace.work_of(index);
-    if (work.kind == OperationKind::kernel || work.kind == OperationKind::callback)
-      return style_.fit(short_name(name), width, text_size);
-    const char* word = std::array{"", "In", "Out", "Copy", "Set"}.at(static_cast<std::size_t>(work.kind));
-    for (const std::string& text : {fmt::format("{} {}", word, format_bytes(work.bytes)), std::string(word)})
+    if (work.kind == OperationKind::kernel) return style_.fit(short_name(name), width, text_size);
+    const std::string word =
+        std::array{"", "In", "Out", "Copy", "Set", "Callback"}.at(static_cast<std::size_t>(work.kind));
+    for (const std::string& text : {work.bytes > 0 ? word + ' ' + format_bytes(work.bytes) : word, word})
       if (style_.measure(text, text_size, false) <= width) return text;
     return {};
   }
