@@ -38,6 +38,11 @@ Options& add_action(CLI::App& command, Action& action, int (*run)(const Options&
   return *options;
 }
 
+void refuse_to_replace(const fs::path& input, const fs::path& output) {
+  if (std::error_code missing; equivalent(input, output, missing))
+    throw InputError("-o names {}, which is the input; give it another name", output.string());
+}
+
 /// What `streams` and `explain` make of a timeline.
 struct ReportOptions {
   fs::path output, screenshot;
@@ -149,6 +154,7 @@ int run_streams(const StreamsOptions& options) {
   if (options.launch.engine() == EngineChoice::cpu && options.predict.empty()) job.subject.run.predict = default_timing;
   for (const auto& [name, value] : options.settings) set_parameter(job.subject.run.experiment, name, value);
   if (!options.file.empty()) {
+    refuse_to_replace(options.file, options.report.output);
     const AnalysisRequest kernel = options.launch.request(options.file);
     job.subject.run.kernel = {kernel.source, kernel.launch};
     job.subject.run.experiment.work = Experiment::Kernel::open_kernel;
@@ -189,6 +195,7 @@ struct ExplainOptions {
 
 int run_explain(const ExplainOptions& options) {
   if (options.file.empty()) throw InputError("explain needs the name of a trace");
+  refuse_to_replace(options.file, options.report.output);
   return options.report.report(options.report.scene(
       ui::TimelineMaker().make({ui::TimelineSubject{.file = options.file}, options.report.cause()})));
 }
@@ -211,8 +218,12 @@ struct RecordOptions {
 
 int run_record(const RecordOptions& options) {
   const fs::path program = options.command.front();
-  const fs::path output =
-      options.output.empty() ? render::unused_path(".", program.stem().string() + "-trace", "json") : options.output;
+  const auto choose_output = [&] {
+    return options.output.empty() ? render::unused_path(".", program.stem().string() + "-trace", "json")
+                                  : options.output;
+  };
+  fs::path output = choose_output();
+  refuse_to_replace(program, output);
   // A long run must not be lost to a misspelt folder.
   if (fs::is_directory(output) ||
       (!fs::is_other(output) && access(fs::absolute(output).parent_path().c_str(), W_OK) != 0))
@@ -231,6 +242,7 @@ int run_record(const RecordOptions& options) {
   for (const auto& [kind, severity, file, line, message] : findings)
     fmt::print(stderr, "warpscope: {}{} [{}]: {}\n", line != 0 ? fmt::format("{}:{}: ", file.string(), line) : "",
                severity == Severity::error ? "error" : "advice", kind, message);
+  output = choose_output();  // Another run may have taken the name meanwhile.
   write_trace(trace, output);
   std::vector<std::string> lines = trace.notes;
   if (trace.dropped_records > 0)

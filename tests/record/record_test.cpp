@@ -48,6 +48,21 @@ TEST_F(Record, RefusesBeforeRunningWhereTheTraceCannotBeWritten) {
   EXPECT_EQ(result.output, "");
 }
 
+TEST_F(Record, NeverReplacesItsInputOrAnotherRunsTrace) {
+  const auto run = [&](std::vector<std::string> command) {
+    command.insert(command.begin(), install_prefix() / "bin/warpscope");
+    return run_process({.arguments = command, .folder = folder.path()});
+  };
+  const std::filesystem::path input = folder.write("mine.cu", "int main() {}");
+  for (const char* command : {"record", "explain", "streams"})
+    EXPECT_THAT(run({command, "-o", "./mine.cu", "mine.cu"}).errors, HasSubstr("which is the input")) << command;
+  EXPECT_EQ(read_file(input, 100), "int main() {}");
+
+  EXPECT_THAT(run({"record", "sh", "--", "-c", "echo other > sh-trace-001.json"}).errors,
+              HasSubstr("sh-trace-002.json"));
+  EXPECT_EQ(read_file(folder.path() / "sh-trace-001.json", 100), "other\n");
+}
+
 TEST_F(Record, CompilesASourceFile) {
   const ProcessResult result = record({source, "--", "status"});
   EXPECT_EQ(result.status, 7) << result.errors;
