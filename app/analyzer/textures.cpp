@@ -8,6 +8,7 @@
 #include <ranges>
 #include <set>
 
+#include "analysis/texel_type.hpp"
 #include "analysis/values.hpp"
 #include "base/text.hpp"
 #include "compile/fields.hpp"
@@ -56,10 +57,9 @@ std::uint32_t channels_of(const ArgumentValues& arguments, const std::string& na
 }
 
 ptx::Type format_of(ElementType type) {
-  std::string name(magic_enum::enum_name(type));
-  if (size_of(type) > 4 || type == ElementType::bf16) throw InputError("a texture cannot hold {}", name);
-  std::ranges::replace(name, 'i', 's');
-  return magic_enum::enum_cast<ptx::Type>(name).value();
+  const std::optional format = texel_type(type);
+  if (!format) throw InputError("a texture cannot hold {}", magic_enum::enum_name(type));
+  return *format;
 }
 
 }  // namespace

@@ -51,6 +51,7 @@ struct KernelFinding {
   std::string kind;
   bool is_error = true;
   ptx::Location source;
+  /// The symbol of the kernel that the host launched; empty where the finding may be in one of its children.
   std::string kernel;
   std::string message;
 

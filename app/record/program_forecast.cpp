@@ -30,7 +30,8 @@ void add_journal(Plan& plan, const std::vector<channel::Entry>& journal, std::ui
     }
     if (const auto* taken = std::get_if<channel::PlanStep>(&entry)) {
       if (taken->stream >= plan.streams.size() - first_stream || first_thread + taken->thread >= max_threads ||
-          !magic_enum::enum_contains(taken->action) || !magic_enum::enum_contains(taken->work.kind))
+          !magic_enum::enum_contains(taken->action) || !magic_enum::enum_contains(taken->work.kind) ||
+          !magic_enum::enum_contains(taken->work.host_memory))
         return;
       timeline::Step& step = plan.steps.emplace_back(*taken);
       step.stream += first_stream;
@@ -46,8 +47,7 @@ void add_journal(Plan& plan, const std::vector<channel::Entry>& journal, std::ui
 
 Trace predict_run(const std::vector<std::vector<channel::Entry>>& journals, const channel::Job& job) {
   Plan plan{.notes = {"No GPU ran this. Kernel durations are rough estimates from their counts, and so are the event "
-                      "times that the program "
-                      "printed; its own host timers measured the CPU engine."}};
+                      "times that the program printed; its own host timers measured the CPU engine."}};
   for (const std::vector<channel::Entry>& journal : journals) add_journal(plan, journal, job.devices);
   return predict(plan, load_timing(job.timing));
 }

@@ -1,7 +1,6 @@
 #include "record/user_program.hpp"
 
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -9,6 +8,7 @@
 
 #include "analysis/device_profiles.hpp"
 #include "analyzer/choose_gpu.hpp"
+#include "base/machine.hpp"
 #include "base/process.hpp"
 #include "base/symbols.hpp"
 #include "base/text.hpp"
@@ -74,7 +74,7 @@ int run_on_terminal(Command command, const std::stop_token& stop) {
 }
 
 int run_beside_us(Command command, const std::stop_token& stop) {
-  command.memory_limit = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 * 3;
+  command.memory_limit = machine_memory_bytes() / 4 * 3;
   return run_process(command, stop).status;
 }
 
@@ -121,25 +121,28 @@ struct UserProgram::State {
     }
   }
 
-  /// The engine calls an allocation after the argument that points to it, as in "argument_2[7]".
-  void name_parameters(std::vector<std::vector<channel::Entry>>& journals) const {
+  /// The engine calls an allocation after the argument that points to it, as in "argument_2[7]". Parameters' names
+  /// take a compile with debug information, which only a run with such a finding pays for.
+  void name_parameters(std::vector<std::vector<channel::Entry>>& journals, const std::stop_token& stop) const {
     constexpr std::string_view mark = "argument_";
     std::shared_ptr<const Module> module;
     for (channel::Entry& entry : journals | std::views::join) {
       auto* finding = std::get_if<channel::KernelFinding>(&entry);
-      const std::size_t at = finding != nullptr ? finding->message.find(mark) : std::string::npos;
-      if (at == std::string::npos) continue;
+      if (finding == nullptr || finding->kernel.empty() || finding->message.find(mark) == std::string::npos) continue;
+      if (!std::ranges::all_of(executable->unit().inputs, &FileStamp::is_current)) return;
       try {
-        if (!module) module = compile(request.source, device_profile(request.device).limits.architecture);
-      } catch (const InputError&) {
-        return;  // The file has changed since; the run is still worth keeping.
+        if (!module) module = compile(request.source, device_profile(request.device).limits.architecture, stop);
+      } catch (const std::exception&) {
+        return;  // The run is worth keeping without the names.
       }
       const auto kernel = std::ranges::find_if(module->kernels, [&](const Signature& other) {
         return demangled(other.symbol) == demangled(finding->kernel);
       });
-      const std::size_t index = std::strtoul(&finding->message[at + mark.size()], nullptr, 10) - 1;
-      if (kernel != module->kernels.end() && index < kernel->parameters.size())
-        finding->message.replace(at, finding->message.find('[', at) - at, kernel->parameters[index].name);
+      for (std::size_t i = 0; kernel != module->kernels.end() && i < kernel->parameters.size(); ++i) {
+        const std::string numbered = fmt::format("{}{}", mark, i + 1);
+        if (const std::size_t at = finding->message.find(numbered + '['); at != std::string::npos)
+          finding->message.replace(at, numbered.size(), kernel->parameters[i].name);
+      }
     }
   }
 };
@@ -181,7 +184,6 @@ Recording UserProgram::run(const ProgramRun& how, const std::stop_token& stop) c
   if (state.executable) {
     channel::Job job = state.job;
     job.is_output_watched = static_cast<bool>(how.on_output);
-
     channel::write_job(journal_folder.path(), job);
     command.environment[channel::folder_variable] = journal_folder.path();
   }
@@ -195,7 +197,7 @@ Recording UserProgram::run(const ProgramRun& how, const std::stop_token& stop) c
   std::vector<std::vector<channel::Entry>> journals = channel::read_journals(journal_folder.path());
   timeline::Trace& trace = recording.trace = state.uses_gpu ? read_logs(logs.path()) : predict_run(journals, state.job);
   if (state.executable) {
-    if (!stop.stop_requested()) state.name_parameters(journals);
+    state.name_parameters(journals, stop);
     recording.findings = findings_in(journals, *state.executable, state.files, recording.status == 0);
     std::ranges::copy(state.executable->assumptions(), std::back_inserter(trace.notes));
   }

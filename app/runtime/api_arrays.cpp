@@ -1,14 +1,12 @@
+#include "channel/texels.hpp"
 #include "runtime/call.hpp"
 
 using namespace warpscope::runtime;
 
 std::size_t warpscope::runtime::texel_bytes(const cudaChannelFormatDesc& format) {
-  const auto& [x, y, z, w, kind] = format;
-  const bool is_even = (y == 0 && z == 0 && w == 0) || (y == x && z == w && (z == 0 || z == x));
-  require(is_even && kind <= cudaChannelFormatKindFloat &&
-              (x == 16 || x == 32 || (x == 8 && kind != cudaChannelFormatKindFloat)),
-          cudaErrorInvalidChannelDescriptor);
-  return (x + y + z + w) / 8;
+  const std::optional texel = channel::texel_of(format);
+  require(texel.has_value(), cudaErrorInvalidChannelDescriptor);
+  return texel->bytes();
 }
 
 namespace {

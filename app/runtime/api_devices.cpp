@@ -13,6 +13,7 @@ constexpr int first_bus = 1;
 
 /// NVIDIA's runtime answers these without a driver.
 const char* ask_cudart(const char* function, cudaError_t error) {
+  const HostClock::Pause pause;
   static void* const cudart = dlopen(warpscope::channel::job().cudart_file.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (cudart == nullptr) give_up(dlerror());
   return reinterpret_cast<const char* (*)(cudaError_t)>(dlsym(cudart, function))(error);

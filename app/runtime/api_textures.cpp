@@ -1,5 +1,6 @@
+#include "analysis/texel_type.hpp"
 #include "base/error.hpp"
-#include "ptx/texture_handle.hpp"
+#include "channel/texels.hpp"
 #include "runtime/call.hpp"
 
 using namespace warpscope;
@@ -11,17 +12,10 @@ namespace {
 constexpr std::size_t texture_alignment = 512;
 constexpr std::size_t pitch_alignment = 32;
 
-ptx::Type type_of(const cudaChannelFormatDesc& format) {
-  using enum ptx::Type;
-  if (format.f == cudaChannelFormatKindFloat) return format.x == 16 ? f16 : f32;
-  const bool is_signed = format.f == cudaChannelFormatKindSigned;
-  return format.x == 8 ? (is_signed ? s8 : u8) : format.x == 16 ? (is_signed ? s16 : u16) : (is_signed ? s32 : u32);
-}
-
 /// A texture's texels, dense.
 struct Texels {
   cudaChannelFormatDesc format{};
-  cudaExtent size{};
+  Dim3 size;
   Mapping storage;
   std::optional<Copy> refresh;
 };
@@ -30,11 +24,8 @@ Texels copied_from(Call& call, void* first, const cudaChannelFormatDesc& format,
                    std::size_t pitch) {
   const std::size_t texel = texel_bytes(format);
   require(address_of(first) % texture_alignment == 0 && width != 0 && height != 0);
-  Texels made{format, {width, height, 1}};
-  // A long row is folded. What pads its end reads as zero, like anything beyond it.
-  if (height == 1 && width > TextureHandle::max_width)
-    made.size = {TextureHandle::max_width, (width - 1) / TextureHandle::max_width + 1, 1};
-  made.storage = map_storage(made.size.width * made.size.height * texel);
+  Texels made{format, height == 1 ? channel::shape_of_row(width) : channel::shape_of_array({width, height})};
+  made.storage = map_storage(made.size.count() * texel);
   made.refresh = copy_for(
       call, rows_copy(made.storage.get(), width * texel, first, pitch, width * texel, height, cudaMemcpyDeviceToHost));
   return made;
@@ -50,12 +41,7 @@ Texels texels_of(Call& call, const cudaResourceDesc& resource) {
   }
   require(resource.resType == cudaResourceTypeArray);
   const Array& array = *call.runtime.arrays[resource.res.array.array];
-  const auto& [width, height, depth] = array.extent;
-  // The layers of a one-dimensional array are its rows.
-  return {array.format,
-          {width, std::max<std::size_t>(height != 0 ? height : depth, 1),
-           std::max<std::size_t>(height != 0 ? depth : 1, 1)},
-          array.texels};
+  return {array.format, channel::shape_of_array(array.extent), array.texels};
 }
 
 std::uint64_t create(Call& call, const cudaResourceDesc& resource, const cudaTextureDesc& settings) {
@@ -64,33 +50,32 @@ std::uint64_t create(Call& call, const cudaResourceDesc& resource, const cudaTex
              is_linear = settings.filterMode == cudaFilterModeLinear;
   require(!is_scaled || (format.f != cudaChannelFormatKindFloat && format.x != 32), cudaErrorInvalidNormSetting);
   require(!is_linear || is_scaled || format.f == cudaChannelFormatKindFloat, cudaErrorInvalidFilterSetting);
-  if (size.width > TextureHandle::max_width || size.height > TextureHandle::max_height ||
-      size.depth > TextureHandle::max_depth)
+  if (size.x > TextureHandle::max_width || size.y > TextureHandle::max_height || size.z > TextureHandle::max_depth)
     throw InputError("a texture has a limit of {} by {} by {} texels", TextureHandle::max_width,
                      TextureHandle::max_height, TextureHandle::max_depth);
   const auto mode = [&](int axis) {
     const auto given = static_cast<ptx::AddressMode>(settings.addressMode[axis] % 4);
     return settings.normalizedCoords != 0 || given == ptx::AddressMode::border ? given : ptx::AddressMode::clamp;
   };
-  if (size.depth > 1 && mode(1) != mode(2) &&
+  if (size.z > 1 && mode(1) != mode(2) &&
       (call.runtime.arrays[resource.res.array.array]->flags & (cudaArrayLayered | cudaArrayCubemap)) == 0)
     throw InputError("a 3D texture must have the same address mode along y and z");
 
-  const std::size_t texel = texel_bytes(format);
+  const channel::Texel texel = *channel::texel_of(format);
   const AllocationPtr texels =
-      call.runtime.memory.add_texels(storage, texel * size.width * size.height * size.depth, call.thread.device);
-  const auto narrow = [](std::size_t value) { return static_cast<std::uint32_t>(value); };
-  const std::uint64_t handle = TextureHandle{narrow(ptx::region_of(texels->address) - ptx::first_buffer_region),
-                                             type_of(format),
-                                             narrow(texel * 8 / format.x),
-                                             narrow(size.width),
-                                             narrow(size.height),
-                                             narrow(size.depth),
-                                             mode(0),
-                                             is_linear,
-                                             settings.normalizedCoords != 0,
-                                             mode(1)}
-                                   .bits();
+      call.runtime.memory.add_texels(storage, texel.bytes() * size.count(), call.thread.device);
+  const std::uint64_t handle =
+      TextureHandle{.buffer = static_cast<std::uint32_t>(ptx::region_of(texels->address) - ptx::first_buffer_region),
+                    .format = *texel_type(texel.element),
+                    .channels = texel.channels,
+                    .width = size.x,
+                    .height = size.y,
+                    .depth = size.z,
+                    .address_mode = mode(0),
+                    .is_linear = is_linear,
+                    .is_normalized = settings.normalizedCoords != 0,
+                    .address_mode_down = mode(1)}
+          .bits();
   call.runtime.textures[handle] = {resource, settings, texels, refresh};
   return handle;
 }

@@ -1,7 +1,5 @@
 #include "runtime/call.hpp"
 
-#include <ctime>
-
 #include "ptx/link.hpp"
 
 namespace warpscope::runtime {
@@ -37,13 +35,6 @@ Thread& this_thread(Runtime& runtime) {
   if (own == nullptr)
     own = &runtime.threads.emplace_back(Thread{.number = static_cast<std::uint16_t>(runtime.threads.size() % 1024)});
   return *own;
-}
-
-/// While kernels take the cores, only a thread's own processor time says how long its code takes.
-std::int64_t host_clock_ns(bool is_device_idle) {
-  timespec now{};
-  clock_gettime(is_device_idle ? CLOCK_MONOTONIC : CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
 }
 
 std::string_view name_in(std::string_view signature) {
@@ -92,14 +83,9 @@ Call::Call(const std::source_location& entry_point)
     : runtime(the_runtime()),
       lock(runtime.mutex),
       thread(this_thread(runtime)),
-      name_(name_in(entry_point.function_name())) {
-  if (thread.left_at_ns) thread.host_ns += host_clock_ns(thread.left_device_idle) - *thread.left_at_ns;
-}
+      name_(name_in(entry_point.function_name())) {}
 
-Call::~Call() {
-  thread.left_device_idle = runtime.executor.is_idle();
-  if (thread.left_at_ns) thread.left_at_ns = host_clock_ns(thread.left_device_idle);
-}
+Call::~Call() { HostClock::own().set_device_idle(runtime.executor.is_idle()); }
 
 int Call::ordinal(int device) const {
   require(device >= 0 && std::cmp_less(device, runtime.devices.size()), cudaErrorInvalidDevice);
@@ -124,10 +110,9 @@ Stream& Call::stream(cudaStream_t handle) {
 }
 
 std::uint64_t Call::add_step(timeline::Step step) {
-  if (const std::int64_t ns = std::exchange(thread.host_ns, 0); ns >= least_host_work_ns)
+  if (const std::int64_t ns = HostClock::own().take_ns(); ns >= least_host_work_ns)
     runtime.forecast.add_step(
         {.action = Action::host_work, .thread = thread.number, .name = "Host code", .duration_ns = ns});
-  thread.left_at_ns = 0;
   step.thread = thread.number;
   step.call = name_;
   step.in_graph = in_graph;
@@ -230,7 +215,7 @@ void Call::await(const Tasks& tasks, int device, bool only_ask) {
   if (!runtime.executor.await(lock, tasks,
                               only_ask ? std::optional<std::chrono::microseconds>(query_patience) : std::nullopt)) {
     // How long a program polls says nothing about a GPU.
-    thread.left_at_ns.reset();
+    HostClock::own().stop();
     throw Failure{cudaErrorNotReady};
   }
   const cudaError_t fault = runtime.devices[device].sticky_error = runtime.executor.fault(device);
@@ -281,6 +266,8 @@ cudaError_t run_call(const std::function<void(Call&)>& body, bool needs_device,
                      const std::source_location& entry_point) {
   Call call(entry_point);
   try {
+    // It could wait for itself.
+    require(!needs_device || !runs_host_functions, cudaErrorNotPermitted);
     if (needs_device) call.check_device();
     body(call);
     return cudaSuccess;

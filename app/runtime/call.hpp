@@ -3,6 +3,7 @@
 #include <source_location>
 #include <string_view>
 
+#include "runtime/host_clock.hpp"
 #include "runtime/state.hpp"
 
 namespace warpscope::runtime {
@@ -14,6 +15,7 @@ class Call {
   Call(const Call&) = delete;
   ~Call();
 
+  HostClock::Pause pause;
   Runtime& runtime;
   Executor::Lock lock;
   Thread& thread;

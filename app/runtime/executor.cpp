@@ -103,6 +103,7 @@ void Executor::flush_output() {
 }
 
 void Executor::serve(bool host_functions) {
+  runs_host_functions = host_functions;
   Lock lock(mutex_);
   for (;;) {
     const auto next = std::ranges::find_if(queue_, [&](const auto& task) {

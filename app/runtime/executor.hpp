@@ -31,6 +31,8 @@ struct Task {
 
 /// On the device's thread, which calls the runtime only to inspect: the device of the latest kernel.
 inline thread_local std::optional<int> inspected_device;
+/// True on the thread that runs the program's host functions.
+inline thread_local bool runs_host_functions = false;
 
 /// Runs tasks beside the program, as a GPU would: one thread for device work, one at a time, and one for host
 /// functions.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
 #include <filesystem>
 #include <utility>
 
@@ -23,12 +22,11 @@ constexpr std::uint64_t unnoticed_overrun_bytes = 2 << 20;
 std::string complaint_of(const Finding& finding, const KernelLaunch& kernel, const ptx::File& file) {
   const auto path = file.source_paths.find(finding.source.file);
   const Dim3 block = kernel.launch.grid.at(finding.block), thread = kernel.launch.block.at(finding.thread);
-  const std::size_t open = finding.message.find("assert(") + std::strlen("assert(");
   const std::string name = demangled(kernel.program->kernel.symbol);
   return fmt::format("{}:{}: {}{}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n",
                      path != file.source_paths.end() ? std::filesystem::path(path->second).filename().string() : "",
                      finding.source.line, name.starts_with("void ") ? "" : "void ", name, block.x, block.y, block.z,
-                     thread.x, thread.y, thread.z, finding.message.substr(open, finding.message.rfind(')') - open));
+                     thread.x, thread.y, thread.z, *finding.failed_condition);
 }
 
 }  // namespace
@@ -39,8 +37,7 @@ KernelRunner::KernelRunner(Code& code, const DeviceLimits& limits, const timelin
 cudaError_t KernelRunner::error_for(const Finding& finding, const KernelLaunch& kernel) const {
   const ptx::Kernel& code = kernel.program->kernel;
   if (finding.kind == FindingKind::misaligned) return cudaErrorMisalignedAddress;
-  if (finding.kind == FindingKind::assert)
-    return finding.message.find("assert(") != std::string::npos ? cudaErrorAssert : cudaErrorLaunchFailure;
+  if (finding.kind == FindingKind::assert) return finding.failed_condition ? cudaErrorAssert : cudaErrorLaunchFailure;
   if (finding.kind != FindingKind::out_of_bounds || finding.space == ptx::Space::local) return cudaSuccess;
   if (finding.space == ptx::Space::shared) {
     const std::uint32_t granted =
@@ -85,10 +82,11 @@ KernelOutcome KernelRunner::run(const KernelLaunch& kernel, const std::shared_pt
   for (const Finding& finding : profile.findings) {
     if (reported_.emplace(finding.kind, finding.source).second)
       channel::append(channel::KernelFinding{dashed_name(finding.kind), finding.severity == Severity::error,
-                                             finding.source, program->kernel.symbol, finding.message});
-    if (outcome.fault == cudaSuccess) outcome.fault = error_for(finding, kernel);
-    if (outcome.fault == cudaErrorAssert && outcome.complaint.empty())
-      outcome.complaint = complaint_of(finding, kernel, code_.file());
+                                             finding.source, finding.instruction ? program->kernel.symbol : "",
+                                             finding.message});
+    if (outcome.fault != cudaSuccess) continue;
+    outcome.fault = error_for(finding, kernel);
+    if (finding.failed_condition) outcome.complaint = complaint_of(finding, kernel, code_.file());
   }
   for (const std::string& note : profile.notes)
     if (noted_.insert(note).second)

@@ -1,8 +1,8 @@
 #include "runtime/memory.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
+#include "base/machine.hpp"
 #include "ptx/symbols.hpp"
 #include "runtime/failure.hpp"
 
@@ -45,7 +45,7 @@ Mapping map_storage(std::uint64_t bytes, bool is_shared) {
 Memory::Memory(std::uint32_t devices, std::uint64_t bytes_of_a_device, std::vector<ptx::Variable> variables)
     : declared_(std::move(variables)), variables_(devices), next_spare_address_(first_spare_address) {
   // All devices together may take half of this machine's memory.
-  const std::uint64_t share = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2 / devices;
+  const std::uint64_t share = machine_memory_bytes() / 2 / devices;
   bytes_of_a_device_ = std::min(bytes_of_a_device, share >> 20 << 20);
   for (std::uint32_t i = 0; i <= devices; ++i) used_bytes_.push_back(std::make_shared<std::atomic<std::uint64_t>>());
   for (std::uint32_t region = ptx::first_buffer_region; region < ptx::region_count; ++region)

@@ -110,11 +110,6 @@ struct Thread {
   cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
   /// By device.
   std::map<int, std::shared_ptr<Stream>> own_streams;
-
-  /// Time in the program's own code since its last step, and the clocks as its last call returned.
-  std::int64_t host_ns = 0;
-  std::optional<std::int64_t> left_at_ns;
-  bool left_device_idle = true;
 };
 
 struct Runtime {

@@ -1,7 +1,5 @@
 #include "watch/capture.hpp"
 
-#include <dlfcn.h>
-
 #include <cstdlib>
 #include <fstream>
 
@@ -67,8 +65,7 @@ class Capturer {
 
  private:
   Capturer() {
-    auto* const watch =
-        reinterpret_cast<decltype(&__cudaWatchQueuedKernels)>(dlsym(RTLD_NEXT, "__cudaWatchQueuedKernels"));
+    auto* const watch = from_runtime<decltype(__cudaWatchQueuedKernels)>("__cudaWatchQueuedKernels");
     is_told_of_kernels_ = watch != nullptr;
     if (watch != nullptr && has_orders())
       watch([](const channel::QueuedKernel& kernel) { return only().consider(kernel); });

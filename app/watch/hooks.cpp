@@ -1,8 +1,7 @@
-#include <dlfcn.h>
-
 #include <cstdio>
 
 #include "channel/compiler_calls.hpp"
+#include "channel/host_time.hpp"
 #include "watch/calls.hpp"
 #include "watch/capture.hpp"
 #include "watch/checks.hpp"
@@ -146,7 +145,11 @@ void after(call::cudaMallocPitch, void** pointer, size_t* pitch, size_t, size_t 
 void after(call::cudaMalloc3D, cudaPitchedPtr* box, cudaExtent extent) {
   add_allocation(box->ptr, box->pitch * extent.height * extent.depth, MemoryKind::device);
 }
-void after(call::cudaDeviceReset) { program().allocations.clear(); }
+void after(call::cudaDeviceReset) {
+  program().allocations.clear();
+  program().textures.clear();
+  program().surfaces.clear();
+}
 
 void after(call::__cudaGetKernel, cudaKernel_t* kernel, const void* function) {
   if (const auto known = program().kernels.find(function); known != program().kernels.end())
@@ -177,6 +180,20 @@ class Inside {
   std::scoped_lock<std::recursive_mutex> lock_{program().mutex};
 };
 
+/// While it lives, the CPU runtime does not take this thread's time for the program's.
+class Untimed {
+ public:
+  Untimed() { pause(true); }
+  Untimed(const Untimed&) = delete;
+  ~Untimed() { pause(false); }
+
+ private:
+  static void pause(bool is_paused) {
+    static auto* const ours = from_runtime<decltype(__cudaPauseHostClock)>("__cudaPauseHostClock");
+    if (ours != nullptr) ours(is_paused);
+  }
+};
+
 template <typename Call, typename Signature>
 struct Hook;
 
@@ -185,8 +202,8 @@ struct Hook<Call, Result(Arguments...)> {
   using Signature = Result(Arguments...);
 
   static Result run(Arguments... arguments) {
-    static const auto next =
-        reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, std::string(Call::name).c_str()));
+    const Untimed untimed;
+    static auto* const next = from_runtime<Signature>(Call::name);
     if (is_inside) return next(arguments...);
     Inside(), before(Call(), arguments...);
     if constexpr (std::is_void_v<Result>) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 
 #include <cstdint>
 #include <map>
@@ -71,6 +72,12 @@ inline Program& program() {
 
 /// Whether this thread's calls are ours, and so not watched.
 inline thread_local bool is_inside = false;
+
+/// Null for a function that the runtime behind us lacks.
+template <typename Function>
+Function* from_runtime(std::string_view name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, std::string(name).c_str()));
+}
 
 inline std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
 

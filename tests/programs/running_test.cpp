@@ -12,7 +12,8 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 
 TEST(WithoutAGpu, AProgramGetsAPredictedTimelineAndEventTimes) {
-  const Ran ran = TestProgram("runs.cu").run({"overlap"});
+  const TestProgram program("runs.cu");
+  const Ran ran = program.run({"overlap"});
   const Trace& trace = ran.trace;
   EXPECT_EQ(trace.source, Source::predicted);
   EXPECT_THAT(trace.notes, Contains(HasSubstr("estimates")));
@@ -24,6 +25,10 @@ TEST(WithoutAGpu, AProgramGetsAPredictedTimelineAndEventTimes) {
   EXPECT_GE(trace.operations[2].start_ns, trace.operations[1].end_ns);
   // An H100 takes 0.338 ms for these 16 MiB (assets/devices/timing/h100.toml).
   EXPECT_NEAR(std::stod(ran.output), 0.338, 0.02);
+
+  // The time of our own checks is not the program's.
+  const Ran refused = program.run({"refusals"});
+  EXPECT_LT(static_cast<double>(gpu_span(refused.trace).duration_ns()) / 1e6, std::stod(refused.output) / 2);
 }
 
 TEST(WithoutAGpu, SeveralDevicesShareMemoryOnlyAsPeers) {
@@ -47,6 +52,7 @@ TEST(WithoutAGpu, ACrashAnEndlessKernelAndGreedLeaveUsStanding) {
   const Ran crashed = program.run({"crash"});
   EXPECT_EQ(crashed.status, 128 + SIGABRT);
   EXPECT_EQ(crashed.trace.operations.size(), 1);
+  EXPECT_EQ(program.run({"reentry"}).output, "cudaErrorNotPermitted\n");
   EXPECT_EQ(program.run({"greedy"}).output, "1 cudaErrorMemoryAllocation\n");
 
   std::stop_source stop;

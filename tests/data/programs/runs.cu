@@ -1,4 +1,5 @@
 // Things that whole programs do, one for each argument.
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -90,6 +91,16 @@ void chains(unsigned seed) {
   }
 }
 
+// Prints the milliseconds that a loop of failing calls takes. Nearly all of them go to Warpscope.
+void refusals(int* device) {
+  cudaMemset(device, 0, 4), cudaDeviceSynchronize();
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < 20000; ++i) cudaSetDevice(-1);
+  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+  cudaMemset(device, 0, 4);
+  std::printf("%f\n", took.count());
+}
+
 int main(int argc, char** argv) {
   const std::string what = argv[1];
   int* device;
@@ -98,6 +109,8 @@ int main(int argc, char** argv) {
   if (what == "peers") peers();
   if (what == "chains") chains(std::atoi(argv[2]));
   if (what == "virtual") make<<<1, 1>>>((Shape**)device), ask<<<1, 1>>>((Shape**)device), cudaDeviceSynchronize();
+  if (what == "refusals") refusals(device);
+  if (what == "reentry") cudaLaunchHostFunc(0, [](void*) { std::puts(cudaGetErrorName(cudaDeviceSynchronize())); }, 0), cudaDeviceSynchronize();
   if (what == "file") std::puts(__FILE__);
   if (what == "crash") add<<<1, 1>>>(device, 1), cudaDeviceSynchronize(), std::abort();
   if (what == "endless") forever<<<1, 1>>>(device), std::puts("started"), cudaDeviceSynchronize();
