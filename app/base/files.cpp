@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <random>
 #include <system_error>
 
 #include "base/error.hpp"
@@ -56,18 +56,17 @@ void write_file_atomically(const fs::path& path, const std::function<void(const 
                            bool wait_for_disk) {
   std::error_code ignored;
   const fs::file_status old = fs::status(path, ignored);
-  if (fs::is_other(old)) {  // A pipe or device, such as /dev/stdout, cannot be replaced.
-    write_all(File(std::fopen(path.c_str(), "wbe")), path, produce);
-    return;
-  }
+  // A pipe or device cannot be replaced, and a file behind /dev/stdout must not be.
+  if (fs::is_other(old) || (fs::exists(old) && (path.parent_path() == "/dev" || path.parent_path() == "/dev/fd")))
+    return write_all(File(std::fopen(path.c_str(), "abe")), path, produce);
 
   // Renaming would get past the file's own permissions.
   if (fs::exists(old) && access(path.c_str(), W_OK) != 0)
     throw InputError("cannot write {}: {}", path.string(), last_error());
 
-  static std::atomic<unsigned> serial;
   const fs::path target = fs::exists(old) ? fs::canonical(path) : path;
-  const fs::path draft = target.parent_path() / fmt::format(".warpscope-{}-{}.tmp", getpid(), serial++);
+  // In containers, a process number is neither unique nor new.
+  const fs::path draft = target.parent_path() / fmt::format(".warpscope-{}.tmp", std::random_device()());
   const File file(std::fopen(draft.c_str(), "wbxe"));
   if (file && fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
   try {

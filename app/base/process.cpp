@@ -11,10 +11,8 @@
 #include <csignal>
 #include <cstdlib>
 
-#include <ranges>
-#include <string_view>
-
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace warpscope {
 namespace fs = std::filesystem;
@@ -59,10 +57,28 @@ void confine(const Command& command) {
   if (command.on_output) std::ignore = write(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "1000", 4);
 }
 
-/// Forks, runs `child` in the copy, and sees it to its end.
-ProcessResult supervise(const Command& command, const std::function<int()>& child, const std::stop_token& stop) {
+}  // namespace
+
+std::optional<fs::path> find_on_path(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  for (const std::string_view folder : split(path != nullptr ? path : "", ':')) {
+    fs::path file = fs::path(folder) / name;
+    if (file.is_absolute() && is_executable(file)) return file;
+  }
+  return std::nullopt;
+}
+
+ProcessResult run_process(const Command& command, const std::stop_token& stop) {
   throw_if_cancelled(stop);
   const std::string& name = command.arguments.at(0);
+  const fs::path program = name.find('/') != std::string::npos ? fs::absolute(name) : find_on_path(name).value_or("");
+  if (!is_executable(program)) throw InputError("cannot run {}: there is no such program", name);
+
+  std::vector<std::string> arguments = command.arguments;
+  std::vector<std::string> environment = environment_for(command);
+  std::vector<char*> argv = pointers_to(arguments);
+  std::vector<char*> envp = pointers_to(environment);
+
   reproc::options options;
   options.working_directory = command.folder.empty() ? nullptr : command.folder.c_str();
   options.redirect.parent = command.foreground;
@@ -78,7 +94,8 @@ ProcessResult supervise(const Command& command, const std::function<int()>& chil
   if (start_error) throw InputError("cannot run {}: {}", name, start_error.message());
   if (is_child) {
     confine(command);
-    _exit(child());
+    execve(program.c_str(), argv.data(), envp.data());
+    _exit(127);
   }
 
   const pid_t pid = process.pid().first;
@@ -115,34 +132,6 @@ ProcessResult supervise(const Command& command, const std::function<int()>& chil
     throw InputError("{} wrote more than the limit of {} bytes", short_name, command.output_limit);
   if (error) throw InputError("cannot read what {} wrote: {}", short_name, error.message());
   return result;
-}
-
-}  // namespace
-
-std::optional<fs::path> find_on_path(const std::string& name) {
-  const char* path = std::getenv("PATH");
-  for (const auto folder : std::string_view(path != nullptr ? path : "") | std::views::split(':')) {
-    fs::path file = fs::path(folder.begin(), folder.end()) / name;
-    if (file.is_absolute() && is_executable(file)) return file;
-  }
-  return std::nullopt;
-}
-
-ProcessResult run_process(const Command& command, const std::stop_token& stop) {
-  const std::string& name = command.arguments.at(0);
-  const fs::path program = name.find('/') != std::string::npos ? fs::absolute(name) : find_on_path(name).value_or("");
-  if (!is_executable(program)) throw InputError("cannot run {}: there is no such program", name);
-
-  std::vector<std::string> arguments = command.arguments;
-  std::vector<std::string> environment = environment_for(command);
-  std::vector<char*> argv = pointers_to(arguments);
-  std::vector<char*> envp = pointers_to(environment);
-
-  const auto exec = [&] {
-    execve(program.c_str(), argv.data(), envp.data());
-    return 127;
-  };
-  return supervise(command, exec, stop);
 }
 
 }  // namespace warpscope

@@ -1,6 +1,8 @@
 #include "base/files.hpp"
 
+#include <fcntl.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include "base/error.hpp"
 
@@ -27,6 +29,15 @@ TEST(Files, AFailedWriteLeavesNothingBehind) {
   EXPECT_THROW(write_file_atomically(folder.path() / "taken", "text"), InputError);
   EXPECT_THROW(write_file_atomically("/dev/full", "text"), InputError);
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST(Files, AFileBehindADescriptorIsAddedTo) {
+  const TemporaryFolder folder;
+  const fs::path log = folder.write("log", "earlier, ");
+  const int descriptor = open(log.c_str(), O_WRONLY | O_APPEND);
+  write_file_atomically(fmt::format("/dev/fd/{}", descriptor), "later");
+  close(descriptor);
+  EXPECT_EQ(read_file(log, 99), "earlier, later");
 }
 
 TEST(Files, ReadingRefusesWhatIsMissingOrTooLarge) {
