@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 namespace {
 
 /// Raise it when the same inputs would be compiled or stored differently.
-constexpr std::string_view format_version = "1";
+constexpr std::string_view format_version = "2";
 constexpr std::uint64_t limit_bytes = std::uint64_t{512} << 20;
 constexpr std::size_t hash_length = 32;
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "base/files.hpp"
@@ -17,11 +18,19 @@ const std::map<std::string, std::string, std::less<>>& stand_ins() {
       "typedef signed char int8_t; typedef short int16_t; typedef int int32_t; typedef long int64_t;\n"
       "typedef unsigned char uint8_t; typedef unsigned short uint16_t; typedef unsigned uint32_t;\n"
       "typedef unsigned long uint64_t;\n";
-  static const std::map<std::string, std::string, std::less<>> headers{
-      {"cuda.h", ""},   {"cuda_runtime.h", ""}, {"device_launch_parameters.h", ""},
-      {"stdio.h", ""},  {"cstdio", ""},         {"stdlib.h", ""},
-      {"assert.h", ""}, {"cassert", ""},        {"math.h", ""},
-      {"cmath", ""},    {"stdint.h", integers}, {"cstdint", integers}};
+  static const std::string assertions = "#ifdef NDEBUG\n#undef assert\n#define assert(...) ((void)0)\n#endif\n";
+  static const std::map<std::string, std::string, std::less<>> headers{{"cuda.h", ""},
+                                                                       {"cuda_runtime.h", ""},
+                                                                       {"device_launch_parameters.h", ""},
+                                                                       {"stdio.h", ""},
+                                                                       {"cstdio", ""},
+                                                                       {"stdlib.h", ""},
+                                                                       {"assert.h", assertions},
+                                                                       {"cassert", assertions},
+                                                                       {"math.h", ""},
+                                                                       {"cmath", ""},
+                                                                       {"stdint.h", integers},
+                                                                       {"cstdint", integers}};
   return headers;
 }
 
@@ -68,8 +77,11 @@ bool suits_nvrtc(const Unit& unit, Purpose purpose) {
     return stand_ins().contains(header) || header == "cuda_fp16.h" || header == "cuda_bf16.h" || header == "mma.h";
   };
   const auto is_device_only = [](const Unit::File& file) {
-    // Code that asks which compiler it has must get nvcc's answer.
-    return file.code.find("__NVCC__") == std::string::npos && file.code.find("__CUDACC_RTC__") == std::string::npos &&
+    // nvcc and its headers define these and NVRTC does not, so `#if` and `#ifndef` would silently choose other code.
+    constexpr std::array macros{"__NVCC__", "__CUDACC_RTC__", "CUDA_VERSION", "CUDART_VERSION", "__GNUC__",
+                                "__linux",  "__unix",         "__x86_64",     "M_PI",           "M_SQRT",
+                                "M_LN",     "INFINITY",       "INT_MAX",      "INT_MIN"};
+    return std::ranges::none_of(macros, [&](const char* name) { return file.code.find(name) != std::string::npos; }) &&
            std::ranges::none_of(file.items, [](const Item& item) { return item.body && !item.reaches_device; });
   };
   return unit.searched_folders.empty() && std::ranges::all_of(unit.system_headers, is_known) &&

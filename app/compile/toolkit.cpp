@@ -37,7 +37,9 @@ Toolkit toolkit_of(fs::path nvcc) {
   return {.bin = nvcc.parent_path(),
           .include = first_existing({target / "include", root / "include"}),
           .nvrtc = first_existing({target / "lib/libnvrtc.so.13", root / "lib64/libnvrtc.so.13"}),
-          .identity = fmt::format("{} {} {}", nvcc.string(), stamp.bytes, stamp.modified.time_since_epoch().count())};
+          .identity = fmt::format("{} {} {} {} {} {}", nvcc.string(), stamp.bytes,
+                                  stamp.modified.time_since_epoch().count(), environment("NVCC_PREPEND_FLAGS"),
+                                  environment("NVCC_APPEND_FLAGS"), environment("NVCC_CCBIN"))};
 }
 
 /// 13010 for CUDA 13.1; nothing where the headers are somewhere else.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "analysis/values.hpp"
+#include "base/containers.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "compile/compile_commands.hpp"
@@ -98,10 +98,13 @@ class Gatherer {
       folders_.insert(folders_.end(), project->include_folders.begin(), project->include_folders.end());
       defines.insert(project->defines.begin(), project->defines.end());
       unit_.inputs.push_back(FileStamp::of(project->database));
-      assume(fmt::format("Include folders and defines were taken from {}.", project->database.string()));
+      add_once(unit_.assumptions,
+               fmt::format("Include folders and defines were taken from {}.", project->database.string()));
     }
     std::erase_if(folders_, is_system_folder);
     for (const auto& [name, value] : defines) unit_.prologue += define_line(name, value) + '\n';
+    // The compilers have defined `assert` before they read our first line.
+    if (defines.contains("NDEBUG")) unit_.prologue += "#include <assert.h>\n";
   }
 
   Unit gather() {
@@ -126,10 +129,6 @@ class Gatherer {
     return entry->second;
   }
 
-  void assume(std::string sentence) {
-    if (std::ranges::count(unit_.assumptions, sentence) == 0) unit_.assumptions.push_back(std::move(sentence));
-  }
-
   /// The one file of that name in the nearest of the project's likely folders that has any.
   std::optional<fs::path> guess(const fs::path& name) {
     if (nearby_.empty())
@@ -141,7 +140,8 @@ class Gatherer {
         if (is_present(folder / name)) folders_by_file.emplace(resolved(folder / name), folder);
       if (folders_by_file.size() > 1) break;
       if (folders_by_file.empty()) continue;
-      assume(fmt::format("Headers were looked for in {}.", folders_by_file.begin()->second.string()));
+      add_once(unit_.assumptions,
+               fmt::format("Headers were looked for in {}.", folders_by_file.begin()->second.string()));
       return folders_by_file.begin()->first;
     }
     return std::nullopt;
@@ -179,8 +179,7 @@ class Gatherer {
                !directive.text.substr(parts[1].text.end() - directive.text.begin()).starts_with('(')) {
       const std::string macro(parts[1].text);
       const auto value = integer_define(std::span(parts).subspan(2));
-      if (value && std::ranges::count(unit_.defines, macro, &IntegerDefine::name) == 0)
-        unit_.defines.push_back({macro, *value, path, directive.line});
+      if (value && integer_macros_.insert(macro).second) unit_.defines.push_back({macro, *value, path, directive.line});
       if (value && request_.defines.contains(macro)) return define_line(macro, request_.defines.at(macro));
     }
     return std::nullopt;
@@ -206,6 +205,7 @@ class Gatherer {
   std::vector<fs::path> folders_;
   std::vector<std::vector<fs::path>> nearby_;
   std::map<fs::path, std::size_t> numbers_;
+  Words integer_macros_;
   std::uint64_t bytes_ = 0;
   Unit unit_;
 };

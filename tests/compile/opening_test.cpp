@@ -33,6 +33,22 @@ TEST_F(Opening, FilesAsPeopleSaveThemGiveTheSameCode) {
     EXPECT_EQ(*open(variant)->ptx_text, expected) << variant;
 }
 
+TEST_F(Opening, ConditionalsChooseWhatTheyWouldForNvcc) {
+  const auto asserts = [&](const std::string& before) {
+    return open(before + "__global__ void k(int* p) { assert(*p); }\n")->ptx_text->find("__assertfail") !=
+           std::string::npos;
+  };
+  EXPECT_TRUE(asserts("#include <cassert>\n"));
+  EXPECT_FALSE(asserts("#define NDEBUG\n#include <cassert>\n"));
+  request.defines = {{"NDEBUG", "1"}};
+  EXPECT_FALSE(asserts(""));
+  EXPECT_FALSE(asserts("int main() {}\n"));
+
+  for (const std::string test : {"CUDART_VERSION >= 11000", "defined(M_PI)"})
+    EXPECT_THAT(names(*open("#if " + test + "\n__global__ void now() {}\n#else\n__global__ void old() {}\n#endif\n")),
+                ElementsAre("now"));
+}
+
 TEST_F(Opening, NothingThatTheUserNamesReachesAShell) {
   const std::string odd = "线程 $(touch x) `a`, \"b\"; $HOME";
   folder.write(odd + "/inc/size.h", "#define SIZE 3\n");
