@@ -9,7 +9,11 @@
 namespace warpscope::ptx {
 namespace {
 
-constexpr std::size_t max_instructions = 500'000;
+void check_size(std::size_t instructions) {
+  constexpr std::size_t most = 500'000;
+  if (instructions >= most)
+    throw InputError("with its calls inlined, this kernel passes the limit of {} instructions", most);
+}
 
 }  // namespace
 
@@ -19,6 +23,7 @@ Operand Builder::new_register(Type type) {
 }
 
 Operand Builder::new_label() {
+  check_size(labels_.size() / 4);  // Calls of empty functions make nothing but labels.
   labels_.push_back(0);
   return Operand::label(static_cast<std::uint32_t>(labels_.size() - 1));
 }
@@ -26,8 +31,7 @@ Operand Builder::new_label() {
 void Builder::place(const Operand& label) { labels_[label.id] = static_cast<std::uint32_t>(kernel_.code.size()); }
 
 Instruction& Builder::append(Instruction instruction) {
-  if (kernel_.code.size() == max_instructions)
-    throw InputError("with its calls inlined, this kernel passes the limit of {} instructions", max_instructions);
+  check_size(kernel_.code.size());
   instruction.source = source_;
   instruction.inlined = {};
   instruction.access = access_of(instruction);

@@ -2,9 +2,7 @@
 
 #include <cstring>
 #include <functional>
-#include <unordered_set>
 
-#include "base/containers.hpp"
 #include "base/error.hpp"
 #include "ptx/address_space.hpp"
 #include "ptx/link.hpp"
@@ -46,18 +44,17 @@ Symbols::Symbols(const File& file, const Function& entry, Kernel& kernel, bool i
   for (const Function& function : file.functions) functions_[function.name] = &function;
   for (const Variable& variable : file.variables) file_variables_[variable.name] = &variable;
 
-  reached_functions_.push_back(&entry);
+  reached_functions_.add(&entry);
   if (is_linked) reach_whole_file(file);
-  for (std::size_t functions = 0, variables = 0;
-       functions < reached_functions_.size() || variables < reached_variables_.size();) {
-    if (functions < reached_functions_.size())
-      reach(*reached_functions_[functions++]);
+  for (std::size_t functions = 0, variables = 0, targets = 0;
+       functions < reached_functions_.list.size() || variables < reached_variables_.list.size();) {
+    if (functions < reached_functions_.list.size())
+      reach(*reached_functions_.list[functions++]);
     else
-      for (const Relocation& relocation : reached_variables_[variables++]->relocations)
+      for (const Relocation& relocation : reached_variables_.list[variables++]->relocations)
         reach(nullptr, relocation.symbol, false);
-    if (calls_through_pointer_)
-      for (const Function* target : address_taken_)
-        if (!target->is_kernel) add_once(reached_functions_, target);
+    for (; calls_through_pointer_ && targets < address_taken_.list.size(); ++targets)
+      if (!address_taken_.list[targets]->is_kernel) reached_functions_.add(address_taken_.list[targets]);
   }
 
   lay_out_parameters(entry, kernel);
@@ -70,7 +67,7 @@ void Symbols::reach_whole_file(const File& file) {
   const auto add_globals = [&](const std::vector<Variable>& variables) {
     for (const Variable& variable : variables)
       if ((variable.space == Space::global || variable.space == Space::constant) && !variable.is_extern)
-        reached_variables_.push_back(&variable);
+        reached_variables_.add(&variable);
   };
   add_globals(file.variables);
   for (const Function& scope : file.functions) {
@@ -79,13 +76,13 @@ void Symbols::reach_whole_file(const File& file) {
       for (const Operand& operand : instruction.operands)
         if (operand.kind == Operand::Kind::symbol && instruction.opcode != Opcode::call &&
             function(operand.name) != nullptr)
-          add_once(address_taken_, function(operand.name));
+          address_taken_.add(function(operand.name));
   }
 }
 
 void Symbols::reach(const Function& function) {
-  if (inner_variables_.size() == max_reached_functions)
-    throw InputError("a kernel may call {} functions", max_reached_functions);
+  if (inner_variables_.size() > max_reached_functions)
+    throw InputError("this kernel can reach more than the limit of {} functions", max_reached_functions);
   auto& inner = inner_variables_[&function];
   for (const Variable& variable : function.parameters) inner[variable.name] = &variable;
   for (const Variable& variable : function.variables) {
@@ -105,10 +102,10 @@ void Symbols::reach(const Function& function) {
 
 void Symbols::reach(const Function* scope, const std::string& name, bool is_called) {
   if (const Variable* found = variable(scope, name)) {
-    if (found->space != Space::param && found->space != Space::local) add_once(reached_variables_, found);
+    if (found->space != Space::param && found->space != Space::local) reached_variables_.add(found);
   } else if (const Function* target = function(name)) {
-    if (is_called && !target->is_kernel) add_once(reached_functions_, target);
-    if (!is_called) add_once(address_taken_, target);
+    if (is_called && !target->is_kernel) reached_functions_.add(target);
+    if (!is_called) address_taken_.add(target);
   }
 }
 
@@ -153,7 +150,7 @@ void Symbols::lay_out_shared(Kernel& kernel) {
     kernel.shared_arrays.push_back(
         {array.name, static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(array.bytes), array.is_extern});
   };
-  for (const Variable* array : reached_variables_) {
+  for (const Variable* array : reached_variables_.list) {
     if (array->space != Space::shared) continue;
     if (array->is_extern) {
       dynamic_alignment = std::max<std::uint64_t>(dynamic_alignment, array->alignment);
@@ -167,7 +164,7 @@ void Symbols::lay_out_shared(Kernel& kernel) {
 
   // Every `extern __shared__` name is the same array.
   const Variable* first = nullptr;
-  for (const Variable* array : reached_variables_) {
+  for (const Variable* array : reached_variables_.list) {
     if (array->space != Space::shared || !array->is_extern) continue;
     if (first == nullptr) add(*(first = array), align_up(end, dynamic_alignment));
     places_[array] = places_[first];
@@ -175,7 +172,7 @@ void Symbols::lay_out_shared(Kernel& kernel) {
 }
 
 void Symbols::lay_out_globals(Kernel& kernel) {
-  for (const Variable* variable : reached_variables_) {
+  for (const Variable* variable : reached_variables_.list) {
     if (variable->space == Space::shared) continue;
     if (variable->is_extern)
       throw InputError("the variable {} is declared here but defined in another file", variable->name);
@@ -204,7 +201,7 @@ std::vector<const Function*> Symbols::callees(const Instruction& instruction) co
            function->parameters.size() == call.arguments.size() && function->results.size() == call.results.size();
   };
   std::vector<const Function*> found =
-      call.target.kind == Operand::Kind::symbol ? std::vector{function(call.target.name)} : address_taken_;
+      call.target.kind == Operand::Kind::symbol ? std::vector{function(call.target.name)} : address_taken_.list;
   std::erase_if(found, std::not_fn(fits));
   return found;
 }
@@ -213,7 +210,7 @@ bool Symbols::is_recursive(const Function& function) const {
   const auto [known, is_new] = recursive_.emplace(&function, false);
   std::vector<const Function*> reached{&function};
   std::unordered_set<const Function*> seen{&function};
-  for (std::size_t i = 0; is_new && i < reached.size(); ++i) {
+  for (std::size_t i = 0; is_new && !known->second && i < reached.size(); ++i) {
     for (const Instruction& instruction : reached[i]->code) {
       if (instruction.opcode != Opcode::call) continue;
       for (const Function* callee : callees(instruction)) {

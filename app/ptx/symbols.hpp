@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "ptx/kernel.hpp"
@@ -36,6 +37,17 @@ class Symbols {
   bool reaches(const Function& function) const { return inner_variables_.contains(&function); }
 
  private:
+  /// In the order in which they were first added.
+  template <typename T>
+  struct Found {
+    std::vector<const T*> list;
+    std::unordered_set<const T*> known;
+
+    void add(const T* item) {
+      if (known.insert(item).second) list.push_back(item);
+    }
+  };
+
   void reach_whole_file(const File& file);
   void reach(const Function& function);
   void reach(const Function* scope, const std::string& name, bool is_called);
@@ -48,9 +60,9 @@ class Symbols {
   std::unordered_map<std::string, const Function*> functions_;
   std::unordered_map<std::string, const Variable*> file_variables_;
   std::unordered_map<const Function*, std::unordered_map<std::string, const Variable*>> inner_variables_;
-  std::vector<const Function*> reached_functions_;
-  std::vector<const Variable*> reached_variables_;
-  std::vector<const Function*> address_taken_;
+  Found<Function> reached_functions_;
+  Found<Variable> reached_variables_;
+  Found<Function> address_taken_;
   bool calls_through_pointer_ = false;
   std::unordered_map<const Variable*, Place> places_;
   mutable std::unordered_map<const Function*, bool> recursive_;

@@ -27,6 +27,20 @@ const Instruction& first(const Kernel& kernel, Opcode opcode) {
   return *std::ranges::find(kernel.code, opcode, &Instruction::opcode);
 }
 
+TEST(PtxLowering, AKernelMayReach4096Functions) {
+  const auto calling = [](int count) {
+    std::string functions;
+    std::string body;
+    for (int i = 0; i < count; ++i) {
+      functions += fmt::format(".func f{}() {{ ret; }}\n", i);
+      body += fmt::format("mov.u64 %rd1, f{};\n", i);
+    }
+    return [=] { kernel_with(body + "call %rd1, (), prototype;", functions); };
+  };
+  EXPECT_NO_THROW(calling(4096)());
+  EXPECT_THAT(calling(4097), ThrowsMessage<InputError>(HasSubstr("limit of 4096 functions")));
+}
+
 TEST(PtxParser, ReadsInlineAssemblyAsCompilersEmitIt) {
   const File file =
       parse(module_with("{.reg.pred p; .reg .b32 t; shfl.sync.up.b32 t|p, %r10, 1, 0, -1;"
