@@ -1,15 +1,15 @@
-#include <fmt/printf.h>
-
-#include <cstring>
+#include <cstdio>
 #include <unordered_map>
 
 #include "analysis/recording.hpp"
+#include "base/bytes.hpp"
 
 namespace warpscope {
 namespace {
 
 constexpr std::size_t max_string_bytes = 4096;
 constexpr int max_field_width = 4096;
+constexpr std::size_t max_output_bytes = 16 << 20;
 
 /// Device code passes each argument at its own alignment, promoted as for any variadic call.
 class Arguments {
@@ -18,11 +18,8 @@ class Arguments {
 
   template <typename T>
   T next() {
-    T value{};
-    at_ = (at_ + sizeof(T) - 1) / sizeof(T) * sizeof(T);
-    if (at_ + sizeof(T) <= bytes_.size()) std::memcpy(&value, &bytes_[at_], sizeof(T));
-    at_ += sizeof(T);
-    return value;
+    at_ = (at_ + sizeof(T) - 1) / sizeof(T) * sizeof(T) + sizeof(T);
+    return value_at<T>(std::as_bytes(bytes_), at_ - sizeof(T));
   }
 
   std::string next_string(const MemoryReader& read) {
@@ -36,6 +33,13 @@ class Arguments {
   std::span<const std::uint8_t> bytes_;
   std::size_t at_ = 0;
 };
+
+/// CUDA, too, leaves the formatting to the host's C library. `format` is one conversion, of the value's type.
+std::string printed(const std::string& format, auto value) {
+  std::array<char, 2 * max_field_width> text;
+  const int length = std::snprintf(text.data(), text.size(), format.c_str(), value);
+  return {text.data(), std::min<std::size_t>(std::max(length, 0), text.size() - 1)};
+}
 
 /// Formats the conversion at the start of `rest`, just after its percent sign, and passes it.
 std::string convert(std::string_view& rest, Arguments& arguments, const MemoryReader& read) {
@@ -60,14 +64,15 @@ std::string convert(std::string_view& rest, Arguments& arguments, const MemoryRe
   rest.remove_prefix(1);
 
   if (kind == '%') return "%";
-  if (kind == 's') return fmt::sprintf(format + kind, arguments.next_string(read));
-  if (kind == 'p') return fmt::sprintf(format + 's', fmt::format("{:#x}", arguments.next<std::uint64_t>()));
+  if (kind == 's') return printed(format + kind, arguments.next_string(read).c_str());
+  if (kind == 'p') return printed(format + kind, arguments.next<void*>());
+  if (kind == 'c') return printed(format + kind, arguments.next<int>());
   if (std::string_view("eEfFgGaA").find(kind) != std::string_view::npos)
-    return fmt::sprintf(format + kind, arguments.next<double>());
-  if (std::string_view("cdiouxX").find(kind) == std::string_view::npos) return format + size + kind;
+    return printed(format + kind, arguments.next<double>());
+  if (std::string_view("diouxX").find(kind) == std::string_view::npos) return format + size + kind;
   if (size.empty() || size.front() == 'h')
-    return fmt::sprintf(format + size.substr(0, size == "hh" ? 2 : 1) + kind, arguments.next<int>());
-  return fmt::sprintf(format + "ll" + kind, arguments.next<long long>());
+    return printed(format + size.substr(0, size == "hh" ? 2 : 1) + kind, arguments.next<int>());
+  return printed(format + "ll" + kind, arguments.next<long long>());
 }
 
 }  // namespace
@@ -87,6 +92,8 @@ std::string format_prints(std::vector<rules::Print> prints, const MemoryReader& 
   std::unordered_map<std::uint64_t, std::string> formats;
   std::string output;
   for (const rules::Print& print : prints) {
+    if (output.size() > max_output_bytes)
+      return output + "\n[Only the first " + std::to_string(max_output_bytes >> 20) + " MiB of output are kept.]\n";
     const auto [format, is_new] = formats.try_emplace(print.format);
     if (is_new) format->second = read_string(print.format, read);
     Arguments arguments(print.arguments);

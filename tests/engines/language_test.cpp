@@ -113,6 +113,12 @@ TEST_P(Language, Printf) {
   EXPECT_EQ(result.profile.output, "0.001" + rest + "0.033" + rest + "1.001" + rest + "1.033" + rest);
 }
 
+TEST_P(Language, PrintfFollowsTheCStandardAtItsEdges) {
+  const Result result =
+      run(R"(__global__ void k() { printf("[%+u][% x][%.0d][%#o][%hhu]", 1, 255, 0, 8, 300); })", {"k", "1", "1"});
+  EXPECT_EQ(result.profile.output, "[1][ff][][010][44]");
+}
+
 TEST_P(Language, AKernelMayWaitForTheGridBeforeIt) {
   const Result result = run("__global__ void k(int* out) { asm volatile(\"griddepcontrol.wait;\"); *out = 5; }",
                             {"k", "1", "1", {{"out", "i32[1]"}}});
