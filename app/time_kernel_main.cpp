@@ -7,7 +7,7 @@
 
 int main(int argc, char** argv) try {
   if (argc != 3) return 2;
-  warpscope::gpu::print_times(argv[1], std::stoi(argv[2]));
+  warpscope::gpu::measure_times(argv[1], std::stoi(argv[2]));
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

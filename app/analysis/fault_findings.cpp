@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <cstring>
 #include <map>
 
 #include "analysis/launch_queue.hpp"
 #include "analysis/recording.hpp"
 #include "analysis/rules/races.hpp"
 #include "analysis/values.hpp"
+#include "base/bytes.hpp"
 #include "base/symbols.hpp"
 #include "ptx/address_space.hpp"
 
@@ -16,12 +16,6 @@ namespace {
 
 using rules::Fault;
 using rules::FaultKind;
-
-/// "tile" for the symbol of `transpose(...)::tile`.
-std::string plain_name(const std::string& symbol) {
-  const std::string name = demangled(symbol);
-  return name.substr(name.rfind(':') + 1);
-}
 
 /// An address in the user's terms.
 struct Target {
@@ -135,7 +129,7 @@ class Reporter {
   }
 
   Target declared(const std::string& symbol, std::int64_t offset, std::uint64_t bytes) const {
-    Target target{plain_name(symbol), offset, bytes, size_of(instruction_.type())};
+    Target target{unqualified_name(symbol), offset, bytes, size_of(instruction_.type())};
     if (const auto shape = inputs_.program.array_shapes.find(symbol);
         shape != inputs_.program.array_shapes.end() && std::has_single_bit(shape->second.element_bytes)) {
       target.element_bytes = shape->second.element_bytes;
@@ -147,12 +141,10 @@ class Reporter {
   /// "argument_2", where the second argument points into it.
   std::string name_of(const LiveArray& array) const {
     const std::vector<ptx::Parameter>& parameters = inputs_.program.kernel.parameters;
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-      std::uint64_t value = 0;
-      if (parameters[i].bytes == sizeof value)
-        std::memcpy(&value, &inputs_.launch.parameters[parameters[i].offset], sizeof value);
-      if (value == array.address) return fmt::format("argument_{}", i + 1);
-    }
+    for (std::size_t i = 0; i < parameters.size(); ++i)
+      if (parameters[i].bytes == sizeof(void*) &&
+          value_at(inputs_.launch.parameters, parameters[i].offset) == array.address)
+        return fmt::format("argument_{}", i + 1);
     return "allocation";
   }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <map>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "ptx/address_space.hpp"
 
@@ -23,13 +23,6 @@ template <typename T>
 std::shared_ptr<const Bytes> bytes_of(const T& value) {
   const std::span bytes = std::as_bytes(std::span(&value, 1));
   return std::make_shared<Bytes>(bytes.begin(), bytes.end());
-}
-
-template <typename T>
-T value_at(const Bytes& bytes, std::size_t offset) {
-  T value;
-  std::memcpy(&value, &bytes[offset], sizeof value);
-  return value;
 }
 
 std::uint64_t records_in(const LaunchQueue& queue) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <set>
 #include <utility>
@@ -11,6 +10,7 @@
 #include "analysis/check_launch.hpp"
 #include "analysis/launch_queue.hpp"
 #include "analysis/values.hpp"
+#include "base/bytes.hpp"
 #include "base/containers.hpp"
 #include "base/error.hpp"
 #include "base/symbols.hpp"
@@ -25,18 +25,6 @@ constexpr std::uint64_t steps_per_launch = 1024;
 constexpr std::size_t max_output_bytes = 16 << 20;
 /// The default of cudaLimitDevRuntimePendingLaunchCount.
 constexpr std::size_t usual_pending_launches = 2048;
-
-/// "reduce<4>" for the symbol of `void reduce<4>(int*)`.
-std::string kernel_name(const std::string& symbol) {
-  std::string name = demangled(symbol);
-  if (!name.ends_with(')')) return name;
-  for (int open = 0; !name.empty();) {
-    open += (name.back() == ')') - (name.back() == '(');
-    name.pop_back();
-    if (open == 0) break;
-  }
-  return name.starts_with("void ") ? name.substr(5) : name;
-}
 
 std::shared_ptr<const Program> copier() {
   auto program = std::make_shared<Program>(Program{.kernel = ptx::lower(ptx::builtin_library(), "copy_rows", {})});
@@ -64,9 +52,7 @@ struct Child {
 void check_pointers(const Pending& pending, const ptx::Kernel& kernel) {
   for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
     const auto [offset, bytes] = kernel.parameters[i];
-    std::uint64_t value = 0;
-    if (bytes != sizeof value || offset + bytes > pending.asked.parameters.size()) continue;
-    std::memcpy(&value, &pending.asked.parameters[offset], sizeof value);
+    const std::uint64_t value = bytes == sizeof(void*) ? value_at(pending.asked.parameters, offset) : 0;
     const auto low = static_cast<std::uint32_t>(value);
     const bool is_local =
         value - low == ptx::window_of(ptx::local_region) && low - ptx::local_base < pending.parent_kernel->local_bytes;
@@ -94,7 +80,7 @@ class TreeRunner {
         stop_(stop) {}
 
   LaunchTree run(const ptx::Kernel& first) {
-    list({.name = kernel_name(first.symbol),
+    list({.name = parse_symbol(first.symbol).name,
           .grid = launch_.grid,
           .block = launch_.block,
           .shared_bytes = launch_.dynamic_shared_bytes},
@@ -181,7 +167,7 @@ class TreeRunner {
       static const auto program = copier();
       child = {address == ptx::copy_kernel ? "cudaMemcpyAsync" : "cudaMemsetAsync", program};
     } else if (const ptx::Function* kernel = ptx::kernel_at(children_.file, address)) {
-      child = {kernel_name(kernel->name), children_.program(kernel->name)};
+      child = {parse_symbol(kernel->name).name, children_.program(kernel->name)};
     } else {
       child.name = fmt::format("{:#x}", address);
     }

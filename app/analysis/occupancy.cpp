@@ -9,7 +9,7 @@
 namespace warpscope {
 
 Occupancy occupancy(const DeviceLimits& device, const BlockNeeds& needs) {
-  if (needs.threads == 0) return {};
+  if (needs.threads == 0 || needs.threads > device.max_threads_per_block) return {};
   cudaOccDeviceProp properties;
   properties.computeMajor = static_cast<int>(device.architecture / 10);
   properties.computeMinor = static_cast<int>(device.architecture % 10);

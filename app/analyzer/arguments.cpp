@@ -1,13 +1,14 @@
 #include "analyzer/arguments.hpp"
 
 #include <fmt/ranges.h>
+#include <magic_enum/magic_enum.hpp>
 
 #include <algorithm>
-#include <cstring>
 
 #include "analysis/npy.hpp"
 #include "analysis/values.hpp"
 #include "analyzer/textures.hpp"
+#include "base/bytes.hpp"
 #include "base/files.hpp"
 #include "compile/fields.hpp"
 #include "ptx/address_space.hpp"
@@ -21,6 +22,12 @@ void add_slots(std::vector<Slot>& slots, const Slot& slot) {
   slots.push_back(slot);
   for (const Field& member : slot.field->members)
     add_slots(slots, {slot.name + '.' + member.name, &member, slot.variable, slot.offset + member.offset});
+  // A short table of pointers stands for several arguments.
+  constexpr std::uint32_t longest_table = 16;
+  const Field* item = slot.field->kind == Kind::array ? slot.field->item.get() : nullptr;
+  const std::uint32_t count = item != nullptr && item->kind == Kind::pointer ? slot.field->bytes / item->bytes : 0;
+  for (std::uint32_t i = 0; count <= longest_table && i < count; ++i)
+    slots.push_back({fmt::format("{}[{}]", slot.name, i), item, slot.variable, slot.offset + i * item->bytes});
 }
 
 /// FNV-1a, which unlike std::hash is the same everywhere.
@@ -28,6 +35,16 @@ std::uint64_t seed_for(std::string_view name) {
   std::uint64_t seed = 0xcbf29ce484222325;
   for (const unsigned char letter : name) seed = (seed ^ letter) * 0x100000001b3;
   return seed;
+}
+
+/// NumPy makes 64-bit numbers unless told otherwise, and has no bf16. A kernel would read halves of those.
+void check_width(const Field& field, const std::string& value, ElementType given) {
+  const bool type_is_known = !field.is_mixed && !field.name.starts_with("param_") && field.item_bytes != 0;
+  const bool is_by_default = size_of(given) == 8 ? given != ElementType::u64 : given == ElementType::f32;
+  if (value.starts_with('@') && type_is_known && is_by_default && size_of(field.element) > 1 &&
+      size_of(field.element) < size_of(given))
+    throw InputError("{} holds {}, but a {} takes {}; convert it with astype, or pass its bytes with view('u1')",
+                     value.substr(1), magic_enum::enum_name(given), field.type, magic_enum::enum_name(field.element));
 }
 
 }  // namespace
@@ -51,8 +68,8 @@ bool is_null_pointer(std::string_view value) {
 
 std::vector<Slot> slots_of(const Module& module, const Signature& signature, const ptx::Kernel& kernel) {
   std::vector<Slot> slots;
-  for (const Field& parameter : signature.parameters)
-    add_slots(slots, {parameter.name, &parameter, nullptr, parameter.offset});
+  for (std::size_t i = 0; const Field& parameter : signature.parameters)
+    add_slots(slots, {parameter.name, &parameter, nullptr, kernel.parameters[i++].offset});
   for (const ptx::Variable& variable : kernel.variables) {
     const Declaration* declared = module.declaration(variable.name);
     if (declared == nullptr) continue;
@@ -66,7 +83,7 @@ void check_argument_names(const Module& module, const Signature& signature, cons
                           const LaunchRequest& request) {
   for (const auto& [name, value] : request.arguments) {
     // A variable that only the file's other kernels use may be set all the same.
-    const std::string root = name.substr(0, name.find('.'));
+    const std::string root = name.substr(0, name.find_first_of(".["));
     const auto is_root = [&](const Declaration& declared) { return declared.field.name == root; };
     const auto is_named = [&](const Slot& slot) {
       return slot.name == name || (handle_kind(*slot.field) != HandleKind::none && is_texture_setting(name, slot.name));
@@ -115,20 +132,20 @@ void Binder::write(const Slot& slot, const LaunchRequest& stated, Launch& launch
     case Kind::pointer: {
       std::ranges::fill(out, std::byte{});
       if (is_null_pointer(value)) return;
-      constexpr std::size_t max_buffers = ptx::region_count - ptx::first_buffer_region;
       const std::uint32_t number = std::ranges::find(launch.buffers, slot.name, &Buffer::name) - launch.buffers.begin();
-      if (number == max_buffers) throw InputError("a launch has a limit of {} buffers", max_buffers);
+      if (number == ptx::max_buffers) throw InputError("a launch has a limit of {} buffers", ptx::max_buffers);
       if (number == launch.buffers.size()) launch.buffers.emplace_back();
       const Buffer& buffer = launch.buffers[number] = array(slot.name, value);
+      check_width(*slot.field, value, buffer.type);
       const std::uint64_t address = handle_kind(*slot.field) == HandleKind::none
                                         ? ptx::buffer_address(number)
                                         : texture_handle(buffer, number, stated.arguments);
-      std::memcpy(out.data(), &address, sizeof address);
-      return;
+      return put_word(out, 0, address);
     }
     case Kind::aggregate:
     case Kind::array: {
       const Buffer source = array(slot.name, value);
+      check_width(*slot.field, value, source.type);
       if (source.contents->size() > out.size())
         throw InputError("{} has {} bytes, but {} holds only {}", value, source.contents->size(), slot.field->type,
                          out.size());
@@ -141,6 +158,8 @@ void Binder::write(const Slot& slot, const LaunchRequest& stated, Launch& launch
         throw InputError("it is a single {}, so it takes a number and not {}", slot.field->type, value);
       write_number(value, slot.field->element, out);
       if (slot.field->kind == Kind::boolean && out[0] != std::byte{}) out[0] = std::byte{1};
+      if (slot.field->kind == Kind::integer && out.size() == sizeof(__int128))
+        put_word(out, sizeof(std::int64_t), value_at<std::int64_t>(out) >> 63);
   }
 }
 

@@ -14,7 +14,7 @@
 
 namespace warpscope {
 
-/// Something that `--arg NAME=VALUE` can set: a parameter, a variable or a member of either.
+/// Something that `--arg NAME=VALUE` can set: a parameter, a variable, or a member or pointer in either.
 struct Slot {
   std::string name;
   const Field* field = nullptr;

@@ -4,11 +4,11 @@
 #include <magic_enum/magic_enum.hpp>
 
 #include <algorithm>
-#include <cstring>
 
 #include "analysis/values.hpp"
+#include "base/bytes.hpp"
+#include "base/symbols.hpp"
 #include "compile/fields.hpp"
-#include "compile/names.hpp"
 #include "ptx/address_space.hpp"
 
 namespace warpscope {
@@ -16,15 +16,9 @@ namespace {
 
 using Kind = Field::Kind;
 
-std::uint64_t word_of(std::span<const std::byte> bytes) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, bytes.data(), sizeof word);
-  return word;
-}
-
 std::string number_text(ElementType type, std::span<const std::byte> bytes) {
-  if (type == ElementType::u64) return fmt::to_string(word_of(bytes));
-  if (type == ElementType::i64) return fmt::to_string(static_cast<std::int64_t>(word_of(bytes)));
+  if (type == ElementType::u64) return fmt::to_string(value_at(bytes));
+  if (type == ElementType::i64) return fmt::to_string(value_at<std::int64_t>(bytes));
   const double value = element_as_double(type, bytes);
   return is_real(type) && type != ElementType::f64 ? fmt::to_string(static_cast<float>(value)) : fmt::to_string(value);
 }
@@ -56,7 +50,7 @@ CapturedLaunch::CapturedLaunch(std::shared_ptr<const Capture> capture, std::shar
       continue;
     const std::span<const std::byte> bytes = bytes_of(slot, launch);
     values_[slot.name] = field.kind == Kind::array     ? "captured"
-                         : field.kind == Kind::pointer ? pointer_text(slot, word_of(bytes), launch)
+                         : field.kind == Kind::pointer ? pointer_text(slot, value_at(bytes), launch)
                                                        : number_text(field.element, bytes);
     if (handle_kind(field) != HandleKind::texture) continue;
     for (const auto& setting : relocated_.settings)
@@ -82,8 +76,7 @@ Launch CapturedLaunch::bind(Binder& binder, const std::vector<Slot>& slots, cons
     const auto buffer = std::ranges::find(launch.buffers, slot.name, &Buffer::name);
     if (handle_kind(*slot.field) != HandleKind::texture || buffer == launch.buffers.end()) continue;
     // Its settings may have changed.
-    const std::uint64_t handle = texture_handle(*buffer, buffer - launch.buffers.begin(), stated.arguments);
-    std::memcpy(bytes_of(slot, launch).data(), &handle, sizeof handle);
+    put_word(bytes_of(slot, launch), 0, texture_handle(*buffer, buffer - launch.buffers.begin(), stated.arguments));
   }
   return binder.bind(slots, kernel, stated, std::move(launch));
 }

@@ -20,7 +20,10 @@ constexpr std::array<Dim3, 3> usual_extents{{{16384}, {128, 128}, {32, 32, 16}}}
 constexpr std::uint64_t max_guessed_bytes = std::uint64_t{256} << 20;
 constexpr std::uint64_t max_guessed_size = std::uint64_t{1} << 26;
 
-bool is_integer(const Field& field) { return field.kind == Kind::integer || field.kind == Kind::unsigned_integer; }
+/// A single byte is a letter or a choice.
+bool may_be_size(const Field& field) {
+  return field.bytes > 1 && (field.kind == Kind::integer || field.kind == Kind::unsigned_integer);
+}
 bool is_extent(Role role) { return role <= Role::depth; }
 std::uint32_t narrow(std::uint64_t size) {
   return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(size, 1, max_guessed_size));
@@ -48,7 +51,7 @@ Defaults::Defaults(const Module& module, const ptx::Kernel& kernel, const std::v
       request_(request),
       ranks_(ranks_of(module, kernel)) {
   const auto extents = std::ranges::count_if(slots, [](const Slot& slot) {
-    return slot.variable == nullptr && is_integer(*slot.field) && is_extent(role_of(slot.name));
+    return slot.variable == nullptr && may_be_size(*slot.field) && is_extent(role_of(slot.name));
   });
   rank_ = std::max({ranks_.block, ranks_.grid, extents > 1 ? 2U : 1U});
 
@@ -58,7 +61,7 @@ Defaults::Defaults(const Module& module, const ptx::Kernel& kernel, const std::v
     const auto argument = request.arguments.find(slot.name);
     if (argument == request.arguments.end()) continue;
     const std::string& value = argument->second;
-    if (const auto number = parse_integer(value); number && *number > 0 && is_integer(*slot.field)) {
+    if (const auto number = parse_integer(value); number && *number > 0 && may_be_size(*slot.field)) {
       const Role role = role_of(slot.name);
       std::uint32_t& axis = role == Role::size || rank_ == 1 ? size
                             : role == Role::width            ? given_.x
@@ -169,7 +172,7 @@ bool Defaults::is_open(const Slot& slot) const {
   if (kind == Kind::aggregate || kind == Kind::array || handle_kind(*slot.field) != HandleKind::none) return false;
   // A variable keeps what it starts with, unless that is a null pointer.
   if (slot.variable != nullptr && (kind != Kind::pointer || !slot.variable->initial.empty())) return false;
-  for (std::size_t end = slot.name.size(); end != std::string::npos; end = slot.name.rfind('.', end - 1))
+  for (std::size_t end = slot.name.size(); end != std::string::npos; end = slot.name.find_last_of(".[", end - 1))
     if (request_.arguments.contains(slot.name.substr(0, end))) return false;
   return true;
 }
@@ -177,7 +180,7 @@ bool Defaults::is_open(const Slot& slot) const {
 std::string Defaults::scalar_for(const Slot& slot, const Dim3& extent) const {
   const Field& field = *slot.field;
   if (field.kind == Kind::real) return "1";
-  if (field.kind == Kind::boolean || field.bytes == 1) return "0";
+  if (field.kind == Kind::boolean || field.bytes <= 1) return "0";
   const std::uint64_t value = [&]() -> std::uint64_t {
     switch (role_of(slot.name)) {
       case Role::size: return rank_ == 1 ? extent.x : std::min(extent.x, extent.y);

@@ -4,60 +4,18 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <deque>
 #include <set>
+#include <utility>
 
+#include "analyzer/spots.hpp"
+#include "base/bytes.hpp"
+#include "base/symbols.hpp"
 #include "compile/fields.hpp"
-#include "compile/names.hpp"
 #include "ptx/address_space.hpp"
 
 namespace warpscope {
 namespace {
-
-using Kind = Field::Kind;
-
-constexpr std::uint32_t word_bytes = sizeof(std::uint64_t);
-
-/// What stands for a word of unknown meaning: a `void*`.
-const Field untyped{.kind = Kind::pointer, .bytes = word_bytes};
-
-/// A word that may be a pointer or a handle.
-struct Spot {
-  std::uint64_t offset;
-  const Field* field;
-  std::string path;
-};
-
-bool is_wide_integer(ElementType type) { return type == ElementType::u64 || type == ElementType::i64; }
-
-void add_spots(const Field& field, std::uint64_t offset, const std::string& path, std::vector<Spot>& spots) {
-  if (field.kind == Kind::pointer) {
-    spots.push_back({offset, &field, path});
-  } else if (!field.members.empty()) {
-    for (const Field& member : field.members)
-      add_spots(member, offset + member.offset, path + '.' + member.name, spots);
-  } else if (field.item && field.item->bytes > 0) {
-    for (std::uint64_t i = 0; i < field.bytes / field.item->bytes; ++i)
-      add_spots(*field.item, offset + i * field.item->bytes, fmt::format("{}[{}]", path, i), spots);
-  } else if (field.is_mixed || is_wide_integer(field.element) || field.element == ElementType::u8) {
-    for (std::uint64_t i = 0; offset % word_bytes == 0 && i < field.bytes / word_bytes; ++i)
-      spots.push_back(
-          {offset + i * word_bytes, &untyped, field.bytes > word_bytes ? fmt::format("{}[{}]", path, i) : path});
-  }
-}
-
-std::vector<Spot> spots_of(const Field& field, std::uint64_t offset, const std::string& path) {
-  std::vector<Spot> spots;
-  add_spots(field, offset, path, spots);
-  return spots;
-}
-
-std::uint64_t word_at(const Bytes& bytes, std::uint64_t offset) {
-  std::uint64_t word = 0;
-  if (offset + word_bytes <= bytes.size()) std::memcpy(&word, &bytes[offset], word_bytes);
-  return word;
-}
 
 /// A GPU packs allocations tightly, so one's end is often the next one's start. Only a pointer's name tells which it
 /// is.
@@ -90,32 +48,34 @@ class Relocator {
 
   Relocated run(const Signature& signature) && {
     Launch& launch = done_.launch;
-    std::vector<std::pair<Bytes*, std::vector<Spot>>> roots;
+    std::vector<Root> roots;
     for (std::size_t i = 0; i < kernel_.parameters.size(); ++i) {
       const std::uint32_t offset = kernel_.parameters[i].offset;
       std::ranges::copy(capture_.parameters[i], launch.parameters.begin() + offset);
-      roots.emplace_back(&launch.parameters, spots_of(signature.parameters[i], offset, signature.parameters[i].name));
+      roots.push_back({launch.parameters, signature.parameters[i], offset});
     }
     place_variables();
     for (VariableValue& variable : launch.variables) {
       if (const Declaration* declared = module_.declaration(variable.symbol))
-        roots.emplace_back(&variable.contents, spots_of(declared->field, 0, declared->field.name));
+        roots.push_back({variable.contents, declared->field, 0});
     }
 
     // A pointer to an allocation's start gives the best name.
-    for (const auto& [bytes, spots] : roots) {
-      for (const Spot& spot : spots) {
-        const auto piece = by_address_.find(word_at(*bytes, spot.offset));
-        if (piece != by_address_.end() && piece->second->base == 0 && !sounds_like_end(spot.field->name))
-          add_buffer(*piece->second, 0, *spot.field, spot.path);
-      }
+    for (const Root& root : roots) {
+      for_each_spot(root.field, root.offset, [&](const Spot& spot) {
+        const auto piece = by_address_.find(value_at(root.bytes, spot.offset));
+        if (piece != by_address_.end() && piece->first != 0 && piece->second->base == 0 &&
+            !sounds_like_end(spot.field.name))
+          add_buffer(*piece->second, 0, spot.field, root.field.name + spot.path());
+      });
     }
-    for (const auto& [bytes, spots] : roots) {
-      const Bytes original = *bytes;  // The members of a union share a word.
-      for (const Spot& spot : spots) {
-        if (const auto word = follow(word_at(original, spot.offset), *spot.field, [&] { return spot.path; }))
-          std::memcpy(&(*bytes)[spot.offset], &*word, word_bytes);
-      }
+    for (const Root& root : roots) {
+      const Bytes original = root.bytes;  // The members of a union share a word.
+      for_each_spot(root.field, root.offset, [&](const Spot& spot) {
+        const auto name = [&] { return root.field.name + spot.path(); };
+        if (const auto word = follow(value_at(original, spot.offset), spot.field, name))
+          put_word(root.bytes, spot.offset, *word);
+      });
     }
     for (; !scans_.empty(); scans_.pop_front()) scan(scans_.front());
     std::ranges::for_each(launch.variables, [&](VariableValue& variable) { restore_code_pointers(variable); });
@@ -123,6 +83,13 @@ class Relocator {
   }
 
  private:
+  /// A parameter or variable.
+  struct Root {
+    Bytes& bytes;
+    const Field& field;
+    std::uint32_t offset;
+  };
+
   struct Piece {
     const Capture::Memory* memory = nullptr;
     /// Where its first byte is now; 0 until it is reached.
@@ -142,10 +109,10 @@ class Relocator {
 
   void place_variables() {
     std::map<std::string, Piece*> by_name;
-    for (Piece& piece : pieces_) by_name[demangle(piece.memory->symbol)] = &piece;
+    for (Piece& piece : pieces_) by_name[source_name(piece.memory->symbol)] = &piece;
     for (std::uint32_t i = 0; i < kernel_.variables.size(); ++i) {
       const ptx::Variable& variable = kernel_.variables[i];
-      const auto found = by_name.find(demangle(variable.name));
+      const auto found = by_name.find(source_name(variable.name));
       if (found == by_name.end()) continue;
       Piece& piece = *found->second;
       if (piece.memory->contents->size() != variable.bytes) {
@@ -165,22 +132,21 @@ class Relocator {
     const Bytes& initial = std::ranges::find(kernel_.variables, value.symbol, &ptx::Variable::name)->initial;
     bool restored = false;
     for (const ptx::Relocation& relocation : declared->relocations) {
-      const std::uint64_t word = word_at(value.contents, relocation.offset);
-      if (relocation.bytes != word_bytes || word == 0 || made_.contains(ptx::region_of(word))) continue;
-      std::memcpy(&value.contents[relocation.offset], &initial[relocation.offset], word_bytes);
+      const std::uint64_t word = value_at(value.contents, relocation.offset);
+      if (relocation.bytes != sizeof word || word == 0 || made_.contains(ptx::region_of(word))) continue;
+      put_word(value.contents, relocation.offset, value_at(initial, relocation.offset));
       restored = true;
     }
     if (restored)
       done_.notes.push_back(
-          fmt::format("The pointers to code in {} are the ones that it is declared with.", demangle(value.symbol)));
+          fmt::format("The pointers to code in {} are the ones that it is declared with.", source_name(value.symbol)));
   }
 
   std::uint32_t append(Buffer buffer) {
-    constexpr std::size_t max_buffers = ptx::region_count - ptx::first_buffer_region;
     constexpr std::size_t longest_name = 48;
     std::vector<Buffer>& buffers = done_.launch.buffers;
-    if (buffers.size() == max_buffers)
-      throw InputError("this launch reaches more than {} allocations, which is the limit", max_buffers);
+    if (buffers.size() == ptx::max_buffers)
+      throw InputError("this launch reaches more than {} allocations, which is the limit", ptx::max_buffers);
     if (buffer.name.size() > longest_name) buffer.name = fmt::format("allocation_{}", buffers.size());
     buffers.push_back(std::move(buffer));
     return buffers.size() - 1;
@@ -233,7 +199,7 @@ class Relocator {
   const Field* item_of(const Field& pointer) {
     if (pointer.item) return items_[pointer.type] = pointer.item.get();
     if (pointer.is_mixed && items_.contains(pointer.type)) return items_[pointer.type];  // The rest of a linked list.
-    return pointer.is_mixed || is_wide_integer(pointer.element) || size_of(pointer.element) == 1 ? &untyped : nullptr;
+    return pointer.is_mixed || may_hide_pointers(pointer.element) ? &untyped_pointer() : nullptr;
   }
 
   /// The piece that holds the address, or would with `slack` more bytes.
@@ -256,9 +222,10 @@ class Relocator {
     const std::uint64_t offset = word - piece.memory->address;
     if (piece.base == 0) add_buffer(piece, offset, field, name());
     if (const Field* item = piece.buffer ? item_of(field) : nullptr; item != nullptr && item->bytes > 0) {
-      const std::uint64_t first = (item == &untyped ? -piece.memory->address : offset) % item->bytes;
+      const std::uint64_t first = (item == &untyped_pointer() ? -piece.memory->address : offset) % item->bytes;
       if (scanned_.emplace(&piece, item->type, first).second) scans_.push_back({&piece, item, first});
     }
+    done_.is_tangled |= !piece.buffer;
     made_.insert(ptx::region_of(piece.base));
     return piece.base + offset;
   }
@@ -267,18 +234,22 @@ class Relocator {
     Piece& piece = *job.piece;
     const Bytes& bytes = *piece.memory->contents;
     const std::string name = done_.launch.buffers[*piece.buffer].name;
-    const std::vector<Spot> spots = spots_of(*job.item, 0, "");
-    for (std::uint64_t at = job.first, i = 0; at < bytes.size() && !spots.empty(); at += job.item->bytes, ++i) {
-      for (const Spot& spot : spots) {
-        const auto word = follow(word_at(bytes, at + spot.offset), *spot.field, [&] {
-          return bytes.size() == job.item->bytes && spot.path.starts_with('.')
-                     ? fmt::format("{}->{}", name, spot.path.substr(1))
-                     : fmt::format("{}[{}]{}", name, i, spot.path);
+    bool has_spots = true;
+    for (std::uint64_t at = job.first, i = 0; at < bytes.size() && std::exchange(has_spots, false);
+         at += job.item->bytes, ++i) {
+      const auto visit = [&](const Spot& spot) {
+        has_spots = true;
+        const auto word = follow(value_at(bytes, at + spot.offset), spot.field, [&] {
+          const std::string path = spot.path();
+          return bytes.size() == job.item->bytes && path.starts_with('.') ? fmt::format("{}->{}", name, path.substr(1))
+                                                                          : fmt::format("{}[{}]{}", name, i, path);
         });
-        if (!word) continue;
+        if (!word) return;
         if (!piece.copy) done_.launch.buffers[*piece.buffer].contents = piece.copy = std::make_shared<Bytes>(bytes);
-        std::memcpy(&(*piece.copy)[piece.copy->size() - bytes.size() + at + spot.offset], &*word, word_bytes);
-      }
+        put_word(*piece.copy, piece.copy->size() - bytes.size() + at + spot.offset, *word);
+        done_.is_tangled = true;
+      };
+      for_each_spot(*job.item, 0, std::ref(visit));
     }
   }
 

@@ -18,6 +18,8 @@ struct Relocated {
   ArgumentValues settings;
   /// How it differs from what the program launched, a sentence each.
   std::vector<std::string> notes;
+  /// Some pointer lies inside a buffer, or leads to a variable.
+  bool is_tangled = false;
 };
 
 /// Moves a captured launch to the engines' addresses. Types say which words are pointers, so a number that only looks

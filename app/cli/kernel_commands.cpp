@@ -72,7 +72,7 @@ int analyze(const Options& options) {
 
   save_buffers(options, analysis, analyzer.engine());
   if (!options.csv.empty()) write_file_atomically(options.csv, line_counts_csv(*analysis.program, analysis.profile));
-  const bool has_error = std::ranges::count(analysis.profile.findings, Severity::error, &Finding::severity) > 0;
+  const bool has_error = analysis.profile.first_error() != nullptr;
   std::optional<gpu::KernelTime> time;
   if (options.time && has_error) fmt::print(stderr, "The kernel was not timed, because it has an error finding.\n");
   if (options.time && !has_error) time = time_launch(analysis, options.launch.gpu_ordinal(), interrupt.token());

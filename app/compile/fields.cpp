@@ -7,7 +7,7 @@
 #include <bit>
 #include <set>
 
-#include "compile/names.hpp"
+#include "base/symbols.hpp"
 
 namespace warpscope {
 namespace {
@@ -78,7 +78,7 @@ class Describer {
         for (const std::uint32_t size : dimensions(*type)) brackets += fmt::format("[{}]", size);
         return before_brackets(rest(), brackets.empty() ? "[]" : brackets);
       }
-      default: return demangle(type->name);
+      default: return source_name(type->name);
     }
   }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/symbols.hpp"
 #include "compile/assemble.hpp"
 #include "compile/fates.hpp"
-#include "compile/names.hpp"
 #include "ptx/builder.hpp"
 
 namespace warpscope {
@@ -15,7 +15,7 @@ namespace {
 std::string optimised_symbol(const std::string& ptx, const std::string& symbol) {
   if (ptx.find(".entry " + symbol + '(') != std::string::npos) return symbol;
   for (const ptx::Function& function : ptx::parse(ptx).functions)
-    if (function.is_kernel && demangle(function.name) == demangle(symbol)) return function.name;
+    if (function.is_kernel && source_name(function.name) == source_name(symbol)) return function.name;
   return symbol;
 }
 

@@ -2,19 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <memory>
 
 #include "base/symbols.hpp"
-#include "base/text.hpp"
 #include "compile/tokens.hpp"
 
 namespace warpscope {
 namespace {
-
-void erase_all(std::string& text, std::string_view part) {
-  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at)) text.erase(at, part.size());
-}
 
 /// The same text for the same name however it is spaced, whatever suffixes its numbers have, and whichever side of a
 /// type `const` is on.
@@ -33,39 +26,6 @@ bool is_tail_of(std::string_view qualified, const std::string& name) {
 }
 
 }  // namespace
-
-std::string demangle(const std::string& symbol) {
-  std::string text = demangled(symbol);
-  if (text == symbol) return text;
-  erase_all(text, "(anonymous namespace)::");
-  // nvcc wraps what has internal linkage in a namespace named after the compilation.
-  for (std::size_t at = 0;
-       (at = text.find("_INTERNAL_")) != std::string::npos && text.find("::", at) != std::string::npos;)
-    text.erase(at, text.find("::", at) + 2 - at);
-  return text;
-}
-
-SymbolName parse_symbol(const std::string& symbol) {
-  std::string text = demangle(symbol);
-  if (text.starts_with("void ")) text.erase(0, 5);
-  if (!text.ends_with(')')) return {text, {}};
-
-  SymbolName result;
-  int depth = 0;
-  for (std::size_t end = text.size() - 1, i = end; i-- > 0;) {
-    const char c = text[i];
-    if (depth == 0 && (c == ',' || c == '(')) {
-      if (end > i + 1)
-        result.parameter_types.emplace(result.parameter_types.begin(), trim(text.substr(i + 1, end - i - 1)));
-      end = i;
-    }
-    depth += c == ')' || c == '>' ? 1 : c == '(' || c == '<' ? -1 : 0;
-    if (depth >= 0) continue;
-    result.name = text.substr(0, i);
-    return result;
-  }
-  return {text, {}};
-}
 
 std::vector<const Signature*> kernels_named(const Module& module, std::string_view name) {
   const std::string wanted = normalised(name);

@@ -8,17 +8,6 @@
 
 namespace warpscope {
 
-/// A mangled name as the source would spell it; any other name as it is.
-std::string demangle(const std::string& symbol);
-
-struct SymbolName {
-  /// With namespaces and template arguments.
-  std::string name;
-  std::vector<std::string> parameter_types;
-};
-
-SymbolName parse_symbol(const std::string& symbol);
-
 /// The kernels that `name` could mean. Namespaces, template arguments and parameter types may be left out of it.
 std::vector<const Signature*> kernels_named(const Module& module, std::string_view name);
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <tuple>
 
+#include "base/symbols.hpp"
 #include "compile/fields.hpp"
-#include "compile/names.hpp"
 
 namespace warpscope {
 namespace {
@@ -46,15 +46,6 @@ void add_locals(const dwarf::Entries& entries, const dwarf::Entry& function,
   }
 }
 
-void lay_out(std::vector<Field>& parameters, const ptx::Function& kernel) {
-  std::uint32_t end = 0;
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    const std::uint32_t alignment = std::max({kernel.parameters[i].alignment, size_of(kernel.parameters[i].type), 1U});
-    parameters[i].offset = (end + alignment - 1) / alignment * alignment;
-    end = parameters[i].offset + parameters[i].bytes;
-  }
-}
-
 }  // namespace
 
 const Declaration* Module::declaration(std::string_view symbol) const {
@@ -69,12 +60,12 @@ void describe_module(Module& module, const std::filesystem::path& opened, const 
   std::map<std::string, const dwarf::Entry*> described;
   for (const auto& [key, entry] : entries)
     if (entry.tag == dwarf::Tag::function || (entry.tag == dwarf::Tag::variable && !entry.symbol.empty()))
-      described.emplace(demangle(entry.symbol.empty() ? entry.name : entry.symbol), &entry);
+      described.emplace(source_name(entry.symbol.empty() ? entry.name : entry.symbol), &entry);
   std::map<std::string, const dwarf::Entry*> locals;
   for (const auto& [key, entry] : entries)
     if (entry.tag == dwarf::Tag::function) add_locals(entries, entry, locals);
   const auto entry_for = [&](const std::string& symbol) {
-    const auto found = described.find(demangle(symbol));
+    const auto found = described.find(source_name(symbol));
     return found != described.end() ? found->second : locals.contains(symbol) ? locals.at(symbol) : nullptr;
   };
 
@@ -83,8 +74,7 @@ void describe_module(Module& module, const std::filesystem::path& opened, const 
     if (entry == nullptr || entry->tag != dwarf::Tag::variable) return;
     const auto path = debug_paths.find(entry->declared.file);
     Field field = describe_field(entries, *entry);
-    if (const std::string name = demangle(field.name); name != field.name)
-      field.name = name.substr(name.rfind(':') + 1);
+    if (field.name.starts_with("_Z")) field.name = unqualified_name(field.name);
     module.declarations.push_back(
         {variable.name, std::move(field), path != debug_paths.end() ? path->second : "", entry->declared.line});
   };
@@ -102,7 +92,6 @@ void describe_module(Module& module, const std::filesystem::path& opened, const 
                      .file = source->second.path,
                      .line = function.location.line,
                      .parameters = parameters_of(function, entries, entry_for(function.name))};
-    lay_out(kernel.parameters, function);
     ++uses[kernel.name];
     module.kernels.push_back(std::move(kernel));
   }

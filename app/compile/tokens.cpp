@@ -8,9 +8,6 @@ namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
-bool is_word_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == '$';
-}
 
 std::size_t word_length(std::string_view rest) {
   return std::ranges::find_if_not(rest, is_word_character) - rest.begin();
@@ -55,7 +52,7 @@ std::size_t odd_space_length(std::string_view rest) {
 std::size_t comment_length(std::string_view rest) {
   if (rest.starts_with("/*")) {
     const std::size_t close = rest.find("*/", 2);
-    return close == std::string_view::npos ? 0 : close + 2;  // The compiler reports one that never ends.
+    return close == std::string_view::npos ? 0 : close + 2;
   }
   if (!rest.starts_with("//")) return 0;
   std::size_t end = 2;
@@ -76,6 +73,10 @@ std::size_t directive_length(std::string_view rest) {
 
 }  // namespace
 
+bool is_word_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == '$';
+}
+
 std::string without_comments(std::string_view text) {
   std::string code;
   code.reserve(text.size() + 1);
@@ -83,6 +84,7 @@ std::string without_comments(std::string_view text) {
   bool in_directive = false;
   while (!text.empty()) {
     std::size_t length = std::max(comment_length(text), odd_space_length(text));
+    if (length == 0 && text.starts_with("/*")) break;  // It never ends, which the compiler reports.
     if (length > 0) {
       code += ' ';
       for (auto lines = std::ranges::count(text.substr(0, length), '\n'); lines > 0; --lines)
@@ -97,7 +99,7 @@ std::string without_comments(std::string_view text) {
     }
     text.remove_prefix(length);
   }
-  return code + '\n';
+  return code.append(text) + '\n';
 }
 
 void overwrite(std::string& code, const Token& token, std::string_view text) {

@@ -8,6 +8,9 @@
 /// Just enough of C++'s lexical rules to find includes and top-level declarations. The compilers do the rest.
 namespace warpscope {
 
+/// It may be part of an identifier.
+bool is_word_character(char c);
+
 /// The same lines with comments removed and typographic spaces made plain. Literals are left alone.
 std::string without_comments(std::string_view text);
 

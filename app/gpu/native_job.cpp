@@ -1,6 +1,8 @@
 #include "base/binary.hpp"
+#include "base/bytes.hpp"
 #include "base/files.hpp"
 #include "gpu/native_kernel.hpp"
+#include "ptx/address_space.hpp"
 
 namespace warpscope::gpu {
 namespace {
@@ -12,7 +14,7 @@ void transfer(auto& job, auto& io) {
   const auto all = [&](auto&... fields) { (io(fields), ...); };
   auto& launch = job.launch;
   all(job.cubin, job.symbol, job.parameters, job.is_cooperative, launch.grid, launch.block, launch.dynamic_shared_bytes,
-      launch.parameters, job.pointer_offsets);
+      launch.parameters, job.pointers, job.device_variables);
   io.count(launch.buffers);
   for (auto& buffer : launch.buffers) io(buffer.contents);
   io.count(launch.variables);
@@ -23,8 +25,18 @@ void transfer(auto& job, auto& io) {
 
 NativeJob NativeJob::of(const Program& program, const Launch& launch, const Gpu& gpu, const Assembler& assemble,
                         const std::stop_token& stop) {
-  return {assemble(*program.ptx_text, gpu.limits.architecture, 0, stop), program.kernel.symbol,
-          program.kernel.parameters, syncs_grid(program.kernel), launch};
+  NativeJob job{assemble(*program.ptx_text, gpu.limits.architecture, 0, stop), program.kernel.symbol,
+                program.kernel.parameters, syncs_grid(program.kernel), launch};
+  for (const auto& [offset, bytes] : job.parameters)
+    if (bytes == sizeof(void*) && job.leads_to_buffer({0, offset})) job.pointers.push_back({0, offset});
+  for (const ptx::Variable& variable : program.kernel.variables)
+    if (variable.space == ptx::Space::global) job.device_variables.push_back(variable.name);
+  return job;
+}
+
+bool NativeJob::leads_to_buffer(const Pointer& pointer) const {
+  const Bytes& holder = pointer.holder == 0 ? launch.parameters : launch.variables[pointer.holder - 1].contents;
+  return ptx::region_of(value_at(holder, pointer.offset)) - ptx::first_buffer_region < launch.buffers.size();
 }
 
 void NativeJob::save(const std::filesystem::path& folder) const {

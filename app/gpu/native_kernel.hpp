@@ -10,23 +10,35 @@
 #include "analysis/program.hpp"
 #include "gpu/device_regions.hpp"
 #include "gpu/gpu_engine.hpp"
+#include "gpu/handles.hpp"
 
 /// Running the user's kernel as it is, without probes. A fault in it poisons the process and an endless loop cannot
-/// be stopped, so the window does this only in a child process, and only for a launch that had no error finding.
+/// be stopped, so the window does this only in a child process, and only with a job from native_job
+/// (analyzer/timing.hpp).
 namespace warpscope::gpu {
 
 /// All that such a run needs; it can be handed to another process as a folder.
 struct NativeJob {
+  /// A word of the parameters (holder 0) or of Launch::variables[holder - 1].
+  struct Pointer {
+    std::uint32_t holder = 0;
+    std::uint32_t offset = 0;
+  };
+
   std::string cubin;
   std::string symbol;
   std::vector<ptx::Parameter> parameters;
   bool is_cooperative = false;
   Launch launch;
-  /// Where in the parameters a pointer may lead into the middle of a buffer. Elsewhere only a buffer's start is one.
-  std::vector<std::uint32_t> pointer_offsets;
+  /// The words that lead into buffers. Two numbers side by side can look like one.
+  std::vector<Pointer> pointers;
+  /// The symbols of all the variables that a run can change.
+  std::vector<std::string> device_variables;
 
+  /// Its pointers are those that are whole parameters.
   static NativeJob of(const Program& program, const Launch& launch, const Gpu& gpu, const Assembler& assemble,
                       const std::stop_token& stop);
+  bool leads_to_buffer(const Pointer& pointer) const;
   void save(const std::filesystem::path& folder) const;
   static NativeJob load(const std::filesystem::path& folder);
 };
@@ -36,19 +48,25 @@ class NativeKernel {
  public:
   explicit NativeKernel(NativeJob job);
 
-  /// Puts the buffers and the variables that the launch sets back as they start.
+  /// Puts the buffers and variables back as they start.
   void reset(cudaStream_t stream);
   void launch(cudaStream_t stream);
   Bytes read(std::uint32_t buffer, cudaStream_t stream) const;
 
  private:
-  Bytes with_real_pointers(Bytes bytes, const std::vector<std::uint32_t>& pointer_offsets = {}) const;
+  struct Variable {
+    void* address = nullptr;
+    std::size_t bytes = 0;
+    DeviceMemory pristine;
+  };
+
+  void use_real_pointers();
 
   NativeJob job_;
   Library library_;
   cudaKernel_t kernel_ = nullptr;
   DeviceRegions regions_;
-  Bytes parameters_;
+  std::vector<Variable> variables_;
 };
 
 struct KernelTime {
@@ -62,7 +80,7 @@ struct KernelTime {
 /// so, each from pristine buffers. Throws InputError if the kernel fails or takes more than 20 s.
 KernelTime time_in_child(const NativeJob& job, const Gpu& gpu, const std::stop_token& stop);
 
-/// The child's side. It prints one time a line.
-void print_times(const std::filesystem::path& folder, int ordinal);
+/// The child's side. It leaves the times in the folder, since the kernel may print.
+void measure_times(const std::filesystem::path& folder, int ordinal);
 
 }  // namespace warpscope::gpu

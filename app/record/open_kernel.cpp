@@ -1,6 +1,9 @@
 #include "record/open_kernel.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <deque>
 #include <sstream>
 
 #include "analyzer/timing.hpp"
@@ -25,14 +28,19 @@ constexpr std::chrono::seconds time_limit(60);
 constexpr const char* orders_name = "orders.txt";
 constexpr const char* trace_name = "trace.json";
 
+std::uint64_t footprint_bytes(const Launch& launch) {
+  std::uint64_t bytes = 0;
+  for (const Buffer& buffer : launch.buffers) bytes += buffer.contents->size();
+  return bytes;
+}
+
 }  // namespace
 
 OpenKernel::OpenKernel(const Analysis& analysis, const gpu::Gpu* gpu, const TimingProfile& profile,
                        const std::stop_token& stop) {
-  for (const Finding& finding : analysis.profile.findings)
-    if (finding.severity == Severity::error)
-      throw InputError("{} cannot run in streams while it has an error. Line {}: {}", analysis.signature.name,
-                       finding.source.line, finding.message);
+  if (const Finding* error = analysis.profile.first_error())
+    throw InputError("{} cannot run in streams while it has an error. Line {}: {}", analysis.signature.name,
+                     error->source.line, error->message);
   const Launch& launch = analysis.launch;
   facts_ = {analysis.signature.name,
             {.grid = launch.grid,
@@ -42,14 +50,12 @@ OpenKernel::OpenKernel(const Analysis& analysis, const gpu::Gpu* gpu, const Timi
   if (gpu != nullptr) {
     job_ = native_job(analysis, *gpu, stop);
     facts_.duration_ns = std::llround(gpu::time_in_child(*job_, *gpu, stop).median_ms * 1e6);
-    facts_.basis = fmt::format("Alone, {} took {}. Its launches share one set of buffers, apart from the copied data.",
+    facts_.basis = fmt::format("Alone, {} took {}. Each launch has buffers of its own, apart from the copied data.",
                                facts_.name, format_time(static_cast<double>(facts_.duration_ns)));
     return;
   }
-  std::uint64_t footprint_bytes = 0;
-  for (const Buffer& buffer : launch.buffers) footprint_bytes += buffer.contents->size();
   facts_.duration_ns = estimate_kernel_ns(analysis.profile.totals(), launch.grid.count(), analysis.profile.warps,
-                                          footprint_bytes, profile);
+                                          footprint_bytes(launch), profile);
   facts_.basis =
       fmt::format("The time of {} ({}) is a rough estimate from its counts, not a measurement; it is usually low.",
                   facts_.name, format_time(static_cast<double>(facts_.duration_ns)));
@@ -71,7 +77,7 @@ Trace OpenKernel::run(const Experiment& experiment, bool cuda_events, const std:
 }
 
 void run_as_child(const std::filesystem::path& folder) {
-  gpu::NativeJob job = gpu::NativeJob::load(folder);
+  const gpu::NativeJob job = gpu::NativeJob::load(folder);
   Experiment experiment{.user_kernel = UserKernel{.work = {.grid = job.launch.grid, .block = job.launch.block}}};
   UserKernel& facts = *experiment.user_kernel;
   bool cuda_events = false;
@@ -82,10 +88,22 @@ void run_as_child(const std::filesystem::path& folder) {
 
   PlanRunner runner(gpu::survey().gpus, cuda_events ? PlanRunner::Clock::cuda_events : PlanRunner::Clock::best);
   gpu::check(cudaSetDevice(runner.first_gpu().ordinal));
-  gpu::NativeKernel kernel(std::move(job));
-  const KernelHooks hooks{[&](cudaStream_t stream) { kernel.reset(stream); },
-                          [&](cudaStream_t stream) { kernel.launch(stream); }};
-  write_trace(runner.run(make_plan(experiment), {}, &hooks), folder / trace_name);
+
+  // Only a launch on pristine memory has been checked; a second one may count on past the end of a buffer.
+  const Plan plan = make_plan(experiment);
+  const std::size_t launches = std::ranges::count(plan.steps, true, &timeline::Step::is_user_kernel);
+  if (launches * footprint_bytes(job.launch) > runner.first_gpu().memory_bytes / 4)
+    throw InputError("the buffers of its {} launches would take over a quarter of the GPU's memory; use fewer chunks",
+                     launches);
+  std::deque<gpu::NativeKernel> kernels;
+  while (kernels.size() < launches) kernels.emplace_back(job);
+  std::atomic<std::size_t> launched = 0;
+  const KernelHooks hooks{[&](cudaStream_t stream) {
+                            for (gpu::NativeKernel& kernel : kernels) kernel.reset(stream);
+                            gpu::check(cudaStreamSynchronize(stream));
+                          },
+                          [&](cudaStream_t stream) { kernels[launched++ % launches].launch(stream); }};
+  write_trace(runner.run(plan, {}, &hooks), folder / trace_name);
 }
 
 }  // namespace warpscope::record

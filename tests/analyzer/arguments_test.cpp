@@ -38,6 +38,43 @@ TEST_P(Arguments, MembersAndVariablesCanBeSet) {
   EXPECT_THAT(run(with_struct, launch).read<float>("y"), ElementsAre(2, 1, -2));
 }
 
+TEST(Arguments, NumPysDefaultWidthsAreNotTakenForNarrowerOnes) {
+  const TemporaryFolder folder;
+  const auto with = [&](const char* name, ElementType type) {
+    const auto file =
+        folder.write(fmt::format("{}.npy", static_cast<int>(type)), format_npy(type, {3}, Bytes(3 * size_of(type))));
+    return [=] { analyze_text(with_struct, {"", "1", "1", {{name, '@' + file.string()}}}); };
+  };
+  EXPECT_THAT(with("y", ElementType::f64), refuses_with("holds f64, but a float* takes f32"));
+  EXPECT_THAT(with("line.x", ElementType::i64), refuses_with("holds i64"));
+  EXPECT_THAT(with("offsets", ElementType::f64), refuses_with("holds f64"));
+  EXPECT_NO_THROW(with("y", ElementType::u8)());
+  EXPECT_NO_THROW(with("y", ElementType::i32)());
+}
+
+TEST(Arguments, EachPointerOfATableIsOne) {
+  const Result result = analyze_text(
+      "struct Sum { const int* in[2]; };\n__global__ void k(Sum s, int* out) { out[threadIdx.x] = s.in[0][threadIdx.x] "
+      "+ s.in[1][0]; }",
+      {"k", "1", "3", {{"s.in[1]", "i32[1]:ones"}, {"out", "i32[3]"}}});
+  EXPECT_THAT(result.defaulted, ElementsAre("s.in[0]"));
+  EXPECT_THAT(result.read<int>("out"), ElementsAre(1, 2, 3));
+}
+
+TEST(Arguments, AWideIntegerKeepsItsSign) {
+  const Case launch{"k", "1", "1", {{"a", "-6"}, {"out", "i64[2]"}}};
+  EXPECT_THAT(
+      analyze_text("__global__ void k(__int128 a, __int128* out) { *out = a; }", launch).read<std::int64_t>("out"),
+      ElementsAre(-6, -1));
+}
+
+TEST(Defaults, AByteIsNoSecondDimension) {
+  const Result result = analyze_text(
+      "__global__ void k(char c, int n, char* out) { int i = blockIdx.x * 256 + threadIdx.x; if (i < n) out[i] = c; }",
+      {"k", "8", "256"});
+  EXPECT_EQ(result.stated.arguments.at("n"), "2048");
+}
+
 TEST(Textures, AHandleDescribesItsBufferAndSettings) {
   const std::string_view source = R"(typedef cudaTextureObject_t Image;
     __global__ void k(unsigned long long* out, const Image image) { *out = image; })";

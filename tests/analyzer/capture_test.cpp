@@ -128,6 +128,7 @@ TEST_P(Captured, PointersInBuffersAreFollowedAndNamed) {
   EXPECT_THAT(result.read<float>("out"), ElementsAre(4, 12, 8));
   EXPECT_EQ(result.launch.buffers.back().name, "m->row[1]");
   EXPECT_EQ(result.launch.buffers.back().type, ElementType::f32);
+  EXPECT_THAT([&] { native_job(result, {}); }, refuses_with("pointers inside buffers"));
 }
 
 TEST_P(Captured, AnyLinkedListOverAnyAllocationsAddsUp) {
@@ -164,6 +165,7 @@ TEST_P(Captured, VariablesHaveTheirValuesAndCanBePointedAt) {
                                    memory<int>(address(4), {0, 0, 0, 0}, "table")}};
   EXPECT_THAT(run(capture).read<int>("out"), ElementsAre(127));
   EXPECT_THAT(run(capture, {.arguments = {{"offsets", "i32[2]:ones"}}}).read<int>("out"), ElementsAre(108));
+  EXPECT_THAT([&] { native_job(run(capture), {}); }, refuses_with("or to variables"));
 }
 
 TEST_P(Captured, NumbersThatLookLikeAPointerStayAsTheyAre) {

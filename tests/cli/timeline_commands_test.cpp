@@ -55,6 +55,16 @@ TEST_F(TimelineCommands, StreamsAndExplainKeepTheirContract) {
   EXPECT_EQ(json::parse(warpscope({"explain", "t.json", "--json"}).output), report);
 }
 
+/// On a GPU these are run unprobed; each launch must find the counter at zero.
+TEST_F(TimelineCommands, OnlyACleanLaunchRunsInStreams) {
+  folder.write("a.cu", "__global__ void k(int* count, int* out) { out[atomicAdd(count, 1)] = 1; }\n");
+  for (const auto& [out, status] : {std::pair{"out=i32[32]", 0}, {"out=i32[31]", 2}}) {
+    const ProcessResult ran = warpscope({"streams", "a.cu", "--grid", "1", "--block", "32", "--arg", "count=i32[1]",
+                                         "--arg", out, "--mib", "1", "--graph", "on"});
+    EXPECT_EQ(ran.status, status) << ran.errors;
+  }
+}
+
 TEST_F(TimelineCommands, SavesFiguresWithNoDisplay) {
   const std::string trace = data_dir() / "tests/data/traces/torch_pageable.json";
   ASSERT_EQ(

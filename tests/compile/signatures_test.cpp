@@ -28,12 +28,13 @@ extern "C" __global__ void k(bool on, const float4* __restrict__ in, Job job, si
 TEST_F(Signatures, NamesTypesAndLayoutComeFromTheCompiler) {
   const auto module = open(typed_kernel);
   std::vector<std::string> described;
-  const auto describe = [&](const Field& field) {
-    described.push_back(fmt::format("{} {} @{}", field.type, field.name, field.offset));
+  const auto describe = [&](const Field& field, std::uint32_t offset) {
+    described.push_back(fmt::format("{} {} @{}", field.type, field.name, offset));
   };
   const std::vector<Field>& parameters = module->kernels.at(0).parameters;
-  std::ranges::for_each(parameters, describe);
-  std::ranges::for_each(parameters.at(2).members, describe);
+  for (std::size_t i = 0; const ptx::Parameter& place : ptx::lower(module->ptx, "k", {}).parameters)
+    describe(parameters.at(i++), place.offset);
+  for (const Field& member : parameters.at(2).members) describe(member, member.offset);
   EXPECT_THAT(described, ElementsAre("bool on @0", "const float4* in @8", "Job job @16", "size_t n @64", "__half h @72",
                                      "int param_5 @76", "char tag @0", "double scale @8", "const int* rows @16",
                                      "float[3] weights @24", "Job* next @40"));

@@ -51,6 +51,7 @@ TEST_F(Limits, HugeLaunchesAndPicturesAreRefused) {
   expect_refused_kernel("k.cu", {"--arg", "y=f32[4000000000,2]"}, "limit");
   expect_refused_kernel("k.cu", {"--grid", "2000000000,65535", "--arg", "y=f32[8]"}, "limit");
   expect_refused_kernel("k.cu", {"--block", "1025"}, "limit");
+  expect_refused_kernel("k.cu", {"--block", "4294967295"}, "limit");
   expect_refusal({"streams", "--predict", "h100", "--screenshot", "a.png", "--size", "100000x100000"}, "8192");
 }
 
@@ -68,11 +69,29 @@ TEST_F(Limits, DeepNestingIsRefused) {
     doubling += fmt::format(".func f{0}() {{ call f{1}, (); call f{1}, (); ret; }}\n", i, i - 1);
   expect_refused_ptx("", loops, "limit of 200");
   expect_refused_ptx(doubling, "call f39, ();", "limit of 500000");
+  std::string hollow_calls = ".func f0() {}\n";
+  for (int i = 1; i < 40; ++i)
+    hollow_calls += fmt::format(".func f{0}() {{ call f{1}, (); call f{1}, (); }}\n", i, i - 1);
+  expect_refused_ptx(hollow_calls, "call f39, ();", "limit of 500000");
   expect_refused_kernel(folder.write("a.cu", repeated("namespace a {", deep)), {}, "limit of 256");
   expect_refusal({folder.write("a.toml", repeated("a.", deep) + "a = 1"), "--screenshot", "a.png"}, "limit");
   expect_refusal({folder.write("a.toml", "a = " + repeated("[", deep)), "--screenshot", "a.png"}, "256");
   expect_refusal({"explain", folder.write("a.json", "[{\"args\":" + repeated("[", deep) + repeated("]", deep) + "}]")},
                  "too deep");
+}
+
+TEST_F(Limits, ManyOfOneThingTakeNoLongerThanTheirSize) {
+  std::string defines;
+  std::string variables;
+  std::string uses = ".reg .b64 %a;";
+  for (int i = 0; i < 300'000; ++i) {
+    defines += fmt::format("#define REGISTER_{:06} 1\n", i);
+    variables += fmt::format(".global .u8 v{};\n", i);
+    uses += fmt::format("mov.u64 %a, v{};\n", i);
+  }
+  expect_refused_kernel(folder.write("a.cu", defines), {}, "no kernel");
+  expect_refused_kernel(folder.write("a.cu", repeated("/* ", 1'000'000)), {}, "comment");
+  expect_refused_ptx(variables, uses, "504 variables");
 }
 
 TEST_F(Limits, ATraceIsMeasuredAfterDecompression) {

@@ -3,18 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include "analyzer/timing.hpp"
 #include "base/text.hpp"
+#include "compile/tokens.hpp"
 #include "lessons/formula.hpp"
 #include "ui/model/arrays.hpp"
 
 namespace warpscope::ui {
 namespace {
-
-bool in_word(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
 
 /// Where the brackets of the last dimension of `name[..][..]` open and close, on a line or just after it.
 std::optional<std::pair<std::size_t, std::size_t>> last_dimension(std::string_view text, std::uint32_t line,
@@ -23,7 +21,7 @@ std::optional<std::pair<std::size_t, std::size_t>> last_dimension(std::string_vi
   for (; line > 1; --line) at = std::min(text.find('\n', at), text.size()) + 1;
   const std::size_t end = text.find('\n', at);
   for (; (at = text.find(name, at)) < end; at += name.size()) {
-    if (at > 0 && in_word(text[at - 1])) continue;
+    if (at > 0 && is_word_character(text[at - 1])) continue;
     std::optional<std::pair<std::size_t, std::size_t>> brackets;
     for (std::size_t open = text.find_first_not_of(" \t\n", at + name.size());
          open < text.size() && text[open] == '[';) {

@@ -4,14 +4,13 @@
 #include <cctype>
 #include <set>
 
+#include "compile/tokens.hpp"
 #include "ui/kit/widgets.hpp"
 
 namespace warpscope::ui {
 namespace {
 
 using Ink = ImU32 Palette::*;
-
-bool in_word(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
 
 Ink ink_of(std::string_view word) {
   static const std::set<std::string_view> keywords{
@@ -43,14 +42,14 @@ bool scan(std::string_view rest, bool in_comment, const Paint& paint) {
       while (length < rest.size() && rest[length] != rest[0]) length += rest[length] == '\\' ? 2 : 1;
       length = std::min(length + 1, rest.size());
       ink = &Palette::good;
-    } else if (in_word(rest[0]) || rest[0] == '#') {
+    } else if (is_word_character(rest[0]) || rest[0] == '#') {
       const bool numeric = std::isdigit(static_cast<unsigned char>(rest[0])) != 0;
       while (length < rest.size() &&
-             (in_word(rest[length]) || (numeric && (rest[length] == '.' || rest[length] == '\''))))
+             (is_word_character(rest[length]) || (numeric && (rest[length] == '.' || rest[length] == '\''))))
         ++length;
       ink = nullptr;
     } else {
-      while (length < rest.size() && !in_word(rest[length]) &&
+      while (length < rest.size() && !is_word_character(rest[length]) &&
              std::string_view("/\"'#").find(rest[length]) == std::string_view::npos)
         ++length;
       ink = &Palette::text;
