@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <ctime>
 #include <fstream>
 
@@ -84,6 +85,17 @@ std::string reworded(std::string text, std::string_view donor, std::mt19937& ran
                       kind < 2 ? numbers[random() % numbers.size()] : donor.substr(from, length));
 }
 
+/// Changes that keep a binary format's lengths right: a number becomes an awkward one, or one near another of `donor`.
+std::string overwritten(std::string bytes, std::string_view donor, std::mt19937& random) {
+  const std::size_t size = std::min<std::size_t>({1U << random() % 4, bytes.size(), donor.size()});
+  std::uint64_t number = random() % 4 == 0 ? 0 : std::uint64_t{1} << random() % (8 * size + 1) % 64;
+  const std::size_t at = random() % (bytes.size() - size + 1);
+  if (const auto kind = random() % 3; kind < 2)
+    std::memcpy(&number, kind == 0 ? &bytes[at] : donor.data() + random() % (donor.size() - size + 1), size);
+  number += random() % 2 == 0 ? 0 : random() % 17 - 8;
+  return bytes.replace(at, size, reinterpret_cast<const char*>(&number), size);
+}
+
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 int fuzz(const std::vector<std::string>& arguments) {
@@ -116,8 +128,9 @@ int fuzz(const std::vector<std::string>& arguments) {
   long accepted = 0;
   for (const double start = cpu_seconds(); (by_time ? cpu_seconds() - start : inputs) < budget; ++inputs) {
     std::string input = kept[random() % (random() % 4 == 0 ? parser.samples.size() : kept.size())];
+    const auto edit = input.find('\0') != std::string::npos && random() % 4 != 0 ? overwritten : reworded;
     for (auto edits = 1 + random() % 3; edits > 0; --edits)
-      input = random() % 4 == 0 ? mutated(input, random) : reworded(input, kept[random() % kept.size()], random);
+      input = random() % 4 == 0 ? mutated(input, random) : edit(input, kept[random() % kept.size()], random);
     const bool was_accepted = is_accepted(input);
     accepted += was_accepted;
     // What is refused is seldom mended by more damage, so fewer of those are kept.

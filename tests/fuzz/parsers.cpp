@@ -175,7 +175,8 @@ Parser parser_named(std::string_view name) {
   if (name == "npy") return npy();
   if (name == "traces") return traces();
   if (name == "setups") return setups();
-  throw InputError("the parsers are ptx, debug-information, values, npy, traces and setups");
+  if (name == "captures") return captures();
+  throw InputError("the parsers are ptx, debug-information, values, npy, traces, setups and captures");
 }
 
 }  // namespace warpscope::testing

@@ -16,6 +16,9 @@ struct Parser {
   std::function<void(const std::string& bytes, const std::filesystem::path& file)> read;
 };
 
+/// Captured launches, which are then relocated and run.
+Parser captures();
+
 /// Throws InputError for an unknown name.
 Parser parser_named(std::string_view name);
 
