@@ -4,6 +4,7 @@
 
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
+#include <GLFW/glfw3.h>
 
 #include <algorithm>
 #include <array>
@@ -11,18 +12,24 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "render/gl_checks.hpp"
 
 namespace warpscope::render {
 namespace {
 
+/// A context that asks to hear of resets can tell when it is lost. Those that share objects must ask alike.
 EGLContext create_context(EGLDisplay display, EGLContext shared) {
-  // clang-format off
-  constexpr std::array<EGLint, 7> attributes{
-      EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 3,
-      EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT, EGL_NONE};
-  // clang-format on
   if (eglBindAPI(EGL_OPENGL_API) == EGL_FALSE) return EGL_NO_CONTEXT;
-  return eglCreateContext(display, EGL_NO_CONFIG_KHR, shared, attributes.data());
+  for (const EGLint on_reset : {EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, EGL_NONE}) {
+    // clang-format off
+    const std::array<EGLint, 9> attributes{
+        EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 3,
+        EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+        on_reset, EGL_LOSE_CONTEXT_ON_RESET, EGL_NONE};
+    // clang-format on
+    if (EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, shared, attributes.data())) return context;
+  }
+  return EGL_NO_CONTEXT;
 }
 
 /// Displays are never terminated: EGL hands the same one to every caller in the process.
@@ -90,12 +97,16 @@ std::unique_ptr<Context> make_headless_context() {
       "no OpenGL 3.3 driver was found through EGL; install Mesa (on Debian: libegl-mesa0 libgl1-mesa-dri)");
 }
 
-bool has_current_context() { return glGetString(GL_VERSION) != nullptr; }
+bool has_current_context() { return eglGetCurrentContext() != EGL_NO_CONTEXT || glfwGetCurrentContext() != nullptr; }
 
 std::string renderer_name() {
-  const std::string name = reinterpret_cast<const char*>(glGetString(GL_RENDERER));
+  const GLubyte* answer = glGetString(GL_RENDERER);
+  if (answer == nullptr) throw_lost_context();
+  const std::string name = reinterpret_cast<const char*>(answer);
   return name.substr(0, std::min(name.find(" ("), name.find('/')));
 }
+
+bool renders_in_software() { return renderer_name().starts_with("llvmpipe"); }
 
 void load_functions() {
   glewExperimental = GL_TRUE;

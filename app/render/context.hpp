@@ -13,6 +13,7 @@ class Context {
   Context& operator=(const Context&) = delete;
   virtual ~Context() = default;
 
+  /// Throws InputError.
   virtual void make_current() = 0;
   virtual void release() = 0;
   /// Another context with the same buffers and textures, for a worker. Create and destroy it on this one's thread.
@@ -26,8 +27,9 @@ std::unique_ptr<Context> make_headless_context();
 /// Whether this thread has a current context of any kind.
 bool has_current_context();
 
-/// What draws for the current context: "llvmpipe".
+/// What draws for the current context: "llvmpipe". Both throw InputError where that context is lost.
 std::string renderer_name();
+bool renders_in_software();
 
 /// Finds OpenGL's functions. Each kind of Context calls it once its first context is current.
 void load_functions();

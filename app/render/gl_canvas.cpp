@@ -4,39 +4,40 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "gpu/cuda_call.hpp"
 #include "render/context.hpp"
 
 namespace warpscope::render {
+
 bool opengl_is_on_cuda_device() {
   int device = 0;
   unsigned count = 0;
   std::array<int, 16> drawing{};
-  return cudaGetDevice(&device) == cudaSuccess &&
-         cudaGLGetDevices(&count, drawing.data(), drawing.size(), cudaGLDeviceListAll) == cudaSuccess &&
-         std::count(drawing.begin(), drawing.begin() + count, device) > 0;
+  const bool is_known = cudaGetDevice(&device) == cudaSuccess &&
+                        cudaGLGetDevices(&count, drawing.data(), drawing.size(), cudaGLDeviceListAll) == cudaSuccess;
+  if (!is_known) cudaGetLastError();
+  return is_known && std::ranges::count(drawing | std::views::take(count), device) > 0;
 }
 
 GlCanvas::GlCanvas(bool allow_interop)
-    : copy_reason_(allow_interop ? "" : "interop is switched off"), stages_(!renderer_name().starts_with("llvmpipe")) {}
+    : copy_reason_(allow_interop ? "" : "interop is switched off"), stages_(!renders_in_software()) {}
 
 void GlCanvas::choose_set(const PerPlane<std::size_t>& bytes) {
   filling_.reset();
   const auto is_free = [](const std::shared_ptr<PlaneSet>& set) { return set.use_count() == 1; };
-  std::erase_if(sets_, [&](const auto& set) { return is_free(set) && set->bytes() != bytes; });
+  std::erase_if(sets_, [&](const auto& set) { return is_free(set) && (set->bytes() != bytes || set->is_mapped()); });
   const auto found =
       std::ranges::find_if(sets_, [&](const auto& set) { return is_free(set) && set->bytes() == bytes; });
-  filling_ = found != sets_.end() ? *found : sets_.emplace_back(std::make_shared<PlaneSet>(bytes));
-  filling_->wait_for_readers();
+  const auto& set = found != sets_.end() ? *found : sets_.emplace_back(std::make_shared<PlaneSet>(bytes));
+  set->wait_for_readers();
+  filling_ = set;
 }
 
 std::optional<Canvas::Planes<void*>> GlCanvas::map(const Planes<std::size_t>& bytes) {
-  if (copy_reason_.empty() && !stream_ && !opengl_is_on_cuda_device()) {
-    cudaGetLastError();
-
+  if (copy_reason_.empty() && !stream_ && !opengl_is_on_cuda_device())
     copy_reason_ = "OpenGL runs on " + renderer_name();
-  }
   if (!copy_reason_.empty()) return std::nullopt;
   try {
     if (!stream_) stream_ = gpu::make_stream();

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/paths.hpp"
+#include "render/gl_checks.hpp"
 
 namespace warpscope::render {
 
@@ -56,6 +57,7 @@ GlProgram link_stages(std::initializer_list<std::pair<GLenum, ShaderFiles>> stag
   glLinkProgram(program.get());
   GLint linked = GL_FALSE;
   glGetProgramiv(program.get(), GL_LINK_STATUS, &linked);
+  check_opengl("build our shaders");
   if (linked == GL_FALSE) {
     glGetProgramInfoLog(program.get(), text.size(), nullptr, text.data());
     throw InputError("this OpenGL driver cannot build our shaders: {}{}", log, text.data());
@@ -82,9 +84,9 @@ RenderTarget::RenderTarget(Size size, Format format) : size_(size) {
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
   const Binding binding(*this);
   glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture_.get(), 0);
-  if (glCheckFramebufferStatus(GL_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE) {
-    throw InputError("this OpenGL driver cannot draw a picture of {}x{}", size.width, size.height);
-  }
+  const std::string task = fmt::format("draw a picture of {}x{}", size.width, size.height);
+  check_opengl(task);
+  if (glCheckFramebufferStatus(GL_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE) throw InputError("OpenGL cannot {}", task);
 }
 
 RenderTarget::Binding::Binding(const RenderTarget& target) {
@@ -97,7 +99,10 @@ RenderTarget::Binding::~Binding() { glBindFramebuffer(GL_FRAMEBUFFER, previous_)
 
 Image read_pixels(Size size) {
   Image image{size, std::vector<std::uint32_t>(static_cast<std::size_t>(size.width) * size.height)};
+  finish_drawing();
   glReadPixels(0, 0, size.width, size.height, GL_RGBA, GL_UNSIGNED_BYTE, image.pixels.data());
+  check_opengl("draw this picture");
+  if (std::ranges::all_of(image.pixels, [](std::uint32_t pixel) { return pixel == 0; })) throw_lost_context();
   const auto row = [&](int y) { return image.pixels.begin() + static_cast<std::ptrdiff_t>(y) * size.width; };
   for (int y = 0; y < size.height / 2; ++y) std::swap_ranges(row(y), row(y + 1), row(size.height - 1 - y));
   return image;

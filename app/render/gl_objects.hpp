@@ -73,7 +73,7 @@ class RenderTarget {
   GlObject<GlKind::framebuffer> framebuffer_;
 };
 
-/// The pixels of the framebuffer that is bound.
+/// The pixels of the framebuffer that is bound, on which something opaque was drawn. Throws InputError.
 Image read_pixels(Size size);
 
 }  // namespace warpscope::render

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <span>
 
+#include "render/gl_checks.hpp"
+
 namespace warpscope::render {
 namespace {
 
@@ -19,7 +21,7 @@ void set_colors(GLint uniform, std::span<const std::uint32_t> colors) {
 GLuint Painter::paint(const std::shared_ptr<const Picture>& picture, const PaintOptions& options,
                       const std::function<std::vector<float>()>& heat) {
   if (has_painted(picture, options)) return target_->texture();
-  const bool same_picture = painted_.lock() == picture;
+  const bool same_picture = std::exchange(painted_, {}).lock() == picture;
   if (!target_ || target_->size() != options.size) target_.emplace(options.size);
 
   glActiveTexture(GL_TEXTURE3);
@@ -31,8 +33,6 @@ GLuint Painter::paint(const std::shared_ptr<const Picture>& picture, const Paint
     glBufferData(GL_TEXTURE_BUFFER, static_cast<GLsizeiptr>(bins.size() * sizeof(float)), bins.data(), GL_STREAM_DRAW);
     glTexBuffer(GL_TEXTURE_BUFFER, GL_R32F, heat_buffer_.get());
   }
-  painted_ = picture;
-  options_ = options;
 
   const RenderTarget::Binding binding(*target_);
   shader_.use(*picture->planes, picture->layout);
@@ -61,6 +61,9 @@ GLuint Painter::paint(const std::shared_ptr<const Picture>& picture, const Paint
   set_colors(at("ramp"), options.ramp);
   shader_.cover_target();
   picture->planes->fence();
+  check_opengl("draw the buffer on show");
+  painted_ = picture;
+  options_ = options;
   return target_->texture();
 }
 

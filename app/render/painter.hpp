@@ -50,6 +50,7 @@ class Painter {
   }
   /// Returns a texture of `options.size`, with its top row first, and draws it again only when something has changed.
   /// `heat` gives a number for each bin of warps: from 0 to 1 for Shade::heat_ramp, an index for heat_category.
+  /// Throws InputError.
   GLuint paint(const std::shared_ptr<const Picture>& picture, const PaintOptions& options,
                const std::function<std::vector<float>()>& heat);
 

@@ -5,6 +5,8 @@
 #include <limits>
 #include <vector>
 
+#include "render/gl_checks.hpp"
+
 namespace warpscope::render {
 namespace {
 
@@ -16,6 +18,9 @@ struct ChunkSummary {
   std::uint16_t touched_again;
   std::uint32_t misfits : 3;
   std::uint32_t most_touches : 29;
+
+  /// The shader gives no such answer: an element is touched or untouched, and with none `lowest` is huge.
+  bool is_blank() const { return untouched == 0 && most_touches == 0 && lowest == 0; }
 };
 
 }  // namespace
@@ -73,8 +78,10 @@ Summary Summarizer::reduce(const PlaneSet& planes, const Layout& layout, bool to
     shader_.cover_target();
   }
   std::vector<ChunkSummary> chunks(static_cast<std::size_t>(side) * rows);
+  finish_drawing();
   glReadPixels(0, 0, side, rows, GL_RGBA_INTEGER, GL_UNSIGNED_INT, chunks.data());
-  planes.check_room();
+  planes.check();
+  if (std::ranges::any_of(chunks, &ChunkSummary::is_blank)) throw_lost_context();
 
   Summary summary{.elements = elements / layout.shape.x * layout.columns +
                               std::min<std::uint64_t>(elements % layout.shape.x, layout.columns),

@@ -70,6 +70,7 @@ class Summarizer {
  public:
   /// A data centre's GPU runs fragment shaders on few of its SMs, and compute shaders on all.
   explicit Summarizer(bool computes = has_compute_shaders());
+  /// Throws InputError.
   Summary summarize(const PlaneSet& planes, const Layout& layout);
 
  private:

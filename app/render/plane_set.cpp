@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "gpu/cuda_call.hpp"
+#include "render/gl_checks.hpp"
 
 namespace warpscope::render {
 namespace {
@@ -35,15 +36,15 @@ PlaneSet::PlaneSet(const PerPlane<std::size_t>& bytes) : bytes_(bytes) {
     // CUDA cannot register an empty buffer.
     glBufferData(GL_TEXTURE_BUFFER, static_cast<GLsizeiptr>(std::max<std::size_t>(bytes[i], 8)), nullptr,
                  GL_DYNAMIC_DRAW);
-    check_room();
     glBindTexture(GL_TEXTURE_BUFFER, textures_[i].get());
     glTexBuffer(GL_TEXTURE_BUFFER, texel_format(bytes[i] / std::max<std::uint64_t>(elements(), 1)), buffers_[i].get());
+    check();
   }
 }
 
-void PlaneSet::check_room() const {
-  if (glGetError() == GL_OUT_OF_MEMORY)
-    throw InputError("OpenGL has no room to show a buffer of {} elements; show a smaller one", elements());
+void PlaneSet::check() const {
+  if (is_mapped_) throw InputError("CUDA could not hand the picture back to OpenGL");
+  check_opengl(fmt::format("show a buffer of {} elements", elements()));
 }
 
 PlaneSet::~PlaneSet() { glDeleteSync(last_read_); }
@@ -53,7 +54,7 @@ void PlaneSet::upload(const PerPlane<std::span<const std::byte>>& contents) {
     glBindBuffer(GL_TEXTURE_BUFFER, buffers_[i].get());
     glBufferSubData(GL_TEXTURE_BUFFER, 0, static_cast<GLsizeiptr>(contents[i].size()), contents[i].data());
   }
-  check_room();
+  check();
 }
 
 void PlaneSet::upload(const PerPlane<std::span<const std::byte>>& contents, const GlBuffer& staging) {
@@ -85,6 +86,7 @@ void PlaneSet::upload(const PerPlane<std::span<const std::byte>>& contents, cons
     glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, offset, 0, std::ssize(contents[i]));
     offset += std::ssize(contents[i]);
   }
+  check();
 }
 
 PerPlane<cudaGraphicsResource_t> PlaneSet::resources() const {
@@ -101,6 +103,7 @@ PerPlane<void*> PlaneSet::map(cudaStream_t stream) {
   }
   PerPlane<cudaGraphicsResource_t> mapped = resources();
   gpu::check(cudaGraphicsMapResources(static_cast<int>(mapped.size()), mapped.data(), stream));
+  is_mapped_ = true;
   PerPlane<void*> pointers{};
   try {
     std::size_t size = 0;
@@ -117,17 +120,13 @@ PerPlane<void*> PlaneSet::map(cudaStream_t stream) {
 
 void PlaneSet::unmap(cudaStream_t stream) noexcept {
   PerPlane<cudaGraphicsResource_t> mapped = resources();
-  cudaGraphicsUnmapResources(static_cast<int>(mapped.size()), mapped.data(), stream);
+  is_mapped_ = cudaGraphicsUnmapResources(static_cast<int>(mapped.size()), mapped.data(), stream) != cudaSuccess;
 }
 
 void PlaneSet::wait_for_readers() {
   if (last_read_ == nullptr) return;
-  constexpr GLuint64 patience_s = 30;
-  const GLenum outcome = glClientWaitSync(last_read_, 0, patience_s * 1'000'000'000);
-  glDeleteSync(std::exchange(last_read_, nullptr));
-  if (outcome == GL_TIMEOUT_EXPIRED)
-    throw InputError("OpenGL has not drawn the last picture after {} s; the GPU may be busy with another program",
-                     patience_s);
+  wait_for(last_read_);
+  glDeleteSync(last_read_.exchange(nullptr));
 }
 
 void PlaneSet::bind() const {
@@ -138,7 +137,7 @@ void PlaneSet::bind() const {
 }
 
 void PlaneSet::fence() const {
-  glDeleteSync(std::exchange(last_read_, glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0)));
+  glDeleteSync(last_read_.exchange(glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0)));
   glFlush();  // Another context cannot wait for a fence that has not been sent.
 }
 
@@ -155,6 +154,7 @@ void PlaneSet::read(Plane plane, std::uint64_t first_element, std::span<std::byt
   glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, static_cast<GLintptr>(offset), 0, size);
   glGetBufferSubData(GL_COPY_WRITE_BUFFER, 0, size, out.data());
   glBindBuffer(GL_COPY_READ_BUFFER, 0);
+  check();
 }
 
 }  // namespace warpscope::render

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -37,17 +38,20 @@ class PlaneSet {
   /// Registers the buffers with CUDA the first time. Throws gpu::CudaError.
   PerPlane<void*> map(cudaStream_t stream);
   void unmap(cudaStream_t stream) noexcept;
+  /// It stays so where `unmap` failed, and OpenGL may then never use it again.
+  bool is_mapped() const { return is_mapped_; }
   /// Waits until what readers have drawn from it is done.
   void wait_for_readers();
 
-  /// Throws InputError if OpenGL has run out of memory. Drivers may find that out only when a buffer is first used.
-  void check_room() const;
+  /// Throws InputError if OpenGL has failed. Drivers may run out of memory only when a buffer is first used.
+  void check() const;
 
   // For readers.
   /// Binds the planes to texture units 0 to 2.
   void bind() const;
   /// To be called after drawing from it.
   void fence() const;
+  /// Throws InputError.
   void read(Plane plane, std::uint64_t first_element, std::span<std::byte> out) const;
 
  private:
@@ -59,7 +63,8 @@ class PlaneSet {
   PerPlane<GlBuffer> buffers_;
   PerPlane<GlTexture> textures_;
   PerPlane<Registration> registrations_;
-  mutable GLsync last_read_ = nullptr;
+  bool is_mapped_ = false;
+  mutable std::atomic<GLsync> last_read_ = nullptr;
 };
 
 }  // namespace warpscope::render

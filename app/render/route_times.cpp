@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "gpu/cuda_call.hpp"
 #include "render/gl_canvas.hpp"
+#include "render/gl_checks.hpp"
 
 #include <cuda_gl_interop.h>
 
@@ -19,7 +20,9 @@ double ms_of(auto action) {
   const auto start = std::chrono::steady_clock::now();
   action();
   glFinish();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+  check_opengl("make a texture of that frame");
+  return time.count();
 }
 
 double median_ms_of(auto action) {
@@ -56,10 +59,7 @@ RouteTimes time_routes(std::uint64_t frame_bytes) {
     check(cudaStreamSynchronize(stream.get()));
     make_texture_from(0, host.get());
   });
-  if (!opengl_is_on_cuda_device()) {
-    cudaGetLastError();
-    return times;
-  }
+  if (!opengl_is_on_cuda_device()) return times;
 
   const GlBuffer buffer;
   glBindBuffer(GL_COPY_WRITE_BUFFER, buffer.get());

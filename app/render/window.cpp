@@ -15,7 +15,8 @@ std::string last_error() {
   return description != nullptr ? description : "no reason given";
 }
 
-void ask_for_core_profile() {
+/// A context that asks to hear of resets can tell when it is lost. Those that share objects must ask alike.
+GLFWwindow* create_window(Size size, const char* title, Window::Visibility visibility, GLFWwindow* shared) {
   glfwDefaultWindowHints();
   glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
   glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);
@@ -23,25 +24,36 @@ void ask_for_core_profile() {
   glfwWindowHint(GLFW_DEPTH_BITS, 0);
   glfwWindowHint(GLFW_STENCIL_BITS, 0);
   glfwWindowHint(GLFW_ALPHA_BITS, 0);
+  glfwWindowHint(GLFW_VISIBLE, visibility == Window::Visibility::shown ? GLFW_TRUE : GLFW_FALSE);
+  glfwWindowHint(GLFW_SCALE_TO_MONITOR, GLFW_TRUE);
+  for (const int name : {GLFW_X11_CLASS_NAME, GLFW_X11_INSTANCE_NAME, GLFW_WAYLAND_APP_ID})
+    glfwWindowHintString(name, "warpscope");
+  for (const int on_reset : {GLFW_LOSE_CONTEXT_ON_RESET, GLFW_NO_ROBUSTNESS}) {
+    glfwWindowHint(GLFW_CONTEXT_ROBUSTNESS, on_reset);
+    if (GLFWwindow* window = glfwCreateWindow(size.width, size.height, title, nullptr, shared)) return window;
+  }
+  return nullptr;
+}
+
+void use_context(GLFWwindow* window) {
+  glfwMakeContextCurrent(window);
+  if (glfwGetCurrentContext() != window) throw InputError("cannot use the OpenGL context: {}", last_error());
 }
 
 /// GLFW has no context without a window, so a worker's belongs to a hidden one.
 class HiddenContext final : public Context {
  public:
-  explicit HiddenContext(GLFWwindow* shared) {
-    ask_for_core_profile();
-    glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
-    handle_ = glfwCreateWindow(1, 1, "", nullptr, shared);
+  explicit HiddenContext(GLFWwindow* shared) : handle_(create_window({1, 1}, "", Window::Visibility::hidden, shared)) {
     if (handle_ == nullptr) throw InputError("cannot share the window's OpenGL context: {}", last_error());
   }
   ~HiddenContext() override { glfwDestroyWindow(handle_); }
 
-  void make_current() override { glfwMakeContextCurrent(handle_); }
+  void make_current() override { use_context(handle_); }
   void release() override { glfwMakeContextCurrent(nullptr); }
   std::unique_ptr<Context> share() override { return std::make_unique<HiddenContext>(handle_); }
 
  private:
-  GLFWwindow* handle_ = nullptr;
+  GLFWwindow* handle_;
 };
 
 Size fitted_to_screen(Size size) {
@@ -64,20 +76,13 @@ Window::Window(const std::string& title, Size size, Visibility visibility) {
                      last_error());
   }
   try {
-    ask_for_core_profile();
-    glfwWindowHint(GLFW_VISIBLE, visibility == Visibility::shown ? GLFW_TRUE : GLFW_FALSE);
-    glfwWindowHint(GLFW_SCALE_TO_MONITOR, GLFW_TRUE);
-    glfwWindowHintString(GLFW_X11_CLASS_NAME, "warpscope");
-    glfwWindowHintString(GLFW_X11_INSTANCE_NAME, "warpscope");
-    glfwWindowHintString(GLFW_WAYLAND_APP_ID, "warpscope");
-    size = fitted_to_screen(size);
-    handle_ = glfwCreateWindow(size.width, size.height, title.c_str(), nullptr, nullptr);
+    handle_ = create_window(fitted_to_screen(size), title.c_str(), visibility, nullptr);
     if (handle_ == nullptr) {
       throw InputError("the window needs OpenGL 3.3 ({}); update the graphics driver, or set LIBGL_ALWAYS_SOFTWARE=1",
                        last_error());
     }
     glfwSetWindowSizeLimits(handle_, 800, 500, GLFW_DONT_CARE, GLFW_DONT_CARE);
-    glfwMakeContextCurrent(handle_);
+    use_context(handle_);
     glfwSwapInterval(1);
     load_functions();
   } catch (...) {
@@ -88,7 +93,7 @@ Window::Window(const std::string& title, Size size, Visibility visibility) {
 
 Window::~Window() { glfwTerminate(); }
 
-void Window::make_current() { glfwMakeContextCurrent(handle_); }
+void Window::make_current() { use_context(handle_); }
 
 void Window::release() { glfwMakeContextCurrent(nullptr); }
 

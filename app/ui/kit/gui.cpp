@@ -5,6 +5,7 @@
 #include <imgui_impl_opengl3.h>
 #include <imgui_internal.h>
 #include <implot.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -13,6 +14,7 @@
 
 #include "base/files.hpp"
 #include "base/paths.hpp"
+#include "render/gl_checks.hpp"
 
 namespace warpscope::ui {
 namespace {
@@ -55,6 +57,7 @@ Gui::Gui(Theme theme, float scale, Output output)
   for (const char* name : {"Ubuntu-R.ttf", "Ubuntu-M.ttf", "SourceCodePro-Regular.ttf"}) {
     font_files_.push_back(read_file(data_dir() / "fonts" / name, font_limit_bytes));
   }
+  if (has_opengl()) render::check_context();  // ImGui would read a null version string.
   ImGui::SetCurrentContext(ImGui::CreateContext());
   ImPlot::SetCurrentContext(ImPlot::CreateContext());
   ImGuiIO& io = ImGui::GetIO();
@@ -95,7 +98,10 @@ void Gui::begin_frame() {
   if (!wanted_.empty()) load_system_fonts();
   marks_.clear();
   words_.clear();
-  if (has_opengl()) ImGui_ImplOpenGL3_NewFrame();
+  if (has_opengl()) {
+    render::check_context();  // ImGui takes every answer of OpenGL's on trust.
+    ImGui_ImplOpenGL3_NewFrame();
+  }
   ImGui::NewFrame();
 }
 
@@ -146,15 +152,17 @@ void Gui::load_system_fonts() {
     FcCharSet* characters = nullptr;
     FcChar8* file = nullptr;
     int index = 0;
+    FcBool has_outlines = FcFalse;
+    FcPatternGetBool(candidates->fonts[i], FC_OUTLINE, 0, &has_outlines);
     FcPatternGetCharSet(candidates->fonts[i], FC_CHARSET, 0, &characters);
     FcPatternGetString(candidates->fonts[i], FC_FILE, 0, &file);
     FcPatternGetInteger(candidates->fonts[i], FC_INDEX, 0, &index);
-    if (characters == nullptr || file == nullptr) continue;
+    if (characters == nullptr || file == nullptr || has_outlines == FcFalse) continue;
     const std::filesystem::path path = reinterpret_cast<const char*>(file);
     // ImGui reads only these formats.
     if (path.extension() != ".ttf" && path.extension() != ".ttc" && path.extension() != ".otf") continue;
     std::error_code unreadable;
-    if (std::filesystem::file_size(path, unreadable) > font_limit_bytes) continue;
+    if (std::filesystem::file_size(path, unreadable) > font_limit_bytes || access(path.c_str(), R_OK) != 0) continue;
     if (std::erase_if(wanted, [&](char32_t character) { return FcCharSetHasChar(characters, character); }) == 0)
       continue;
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/error.hpp"
 #include "render/context.hpp"
 #include "render/gl_objects.hpp"
 #include "ui/kit/gui.hpp"
@@ -39,11 +38,7 @@ render::Image render_picture(const PictureStyle& style, const std::function<void
     fill_display(draw);
     gui.end_frame();
   }
-  render::Image image = render::read_pixels(style.size);
-  // The backdrop is opaque. A context that the driver has given up draws nothing, and reports no error.
-  if (std::ranges::all_of(image.pixels, [](std::uint32_t pixel) { return pixel == 0; }))
-    throw InputError("OpenGL drew nothing, as after a reset of the GPU; start Warpscope again");
-  return image;
+  return render::read_pixels(style.size);
 }
 
 }  // namespace warpscope::ui

@@ -45,6 +45,15 @@ TEST(Kit, AFrameIsDrawnOnlyIfItDiffersFromTheLast) {
   EXPECT_FALSE(draws("neo"));
 }
 
+TEST(Kit, ALostContextNeverReachesImGui) {
+  const auto context = render::make_headless_context();
+  Gui gui(Theme::dark, 1);
+  context->release();
+  EXPECT_THROW(gui.begin_frame(), InputError);
+  EXPECT_THROW(Gui(Theme::dark, 1), InputError);
+  context->make_current();
+}
+
 TEST(Kit, RefusesSizesThatAreNotPictures) {
   EXPECT_EQ(render::parse_size("1920x1080"), (render::Size{1920, 1080}));
   for (const char* text : {"", "1280", "x720", "1280x720x3", "-5x100", "99999x720", "1e3x720"}) {
