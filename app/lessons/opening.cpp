@@ -29,6 +29,7 @@ const Lesson& first_lesson_for(View view, const Course& course) {
     case View::banks:
     case View::memory: return course.at("bank-conflicts");
     case View::timeline: return course.at("stream-overlap");
+    case View::launches: return course.at("child-launches");
     default: return course.at("indexing-2d");
   }
 }

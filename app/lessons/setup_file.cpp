@@ -48,6 +48,16 @@ void save_setup(const Setup& setup, const std::filesystem::path& file) {
     return path.parent_path() == shipped ? path.filename().string() : path.lexically_proximate(folder).string();
   };
 
+  // A data file is named as `load_setup` looks for it: from the setup's folder, and not from the current one.
+  Values arguments = setup.arguments;
+  for (auto& [name, value] : arguments) {
+    if (value.size() < 2 || !value.starts_with('@')) continue;
+    const std::filesystem::path data =
+        real_path(escape_braces(std::filesystem::current_path().string()) / std::filesystem::path(value.substr(1)));
+    const std::filesystem::path inside = data.lexically_relative(escape_braces(folder.string()));
+    value = "@" + (inside.empty() || *inside.begin() == ".." ? data : inside).string();
+  }
+
   toml::table root{{"version", format_version},
                    {"view", magic_enum::enum_name(setup.view)},
                    {"color", magic_enum::enum_name(setup.coloring)},
@@ -60,7 +70,7 @@ void save_setup(const Setup& setup, const std::filesystem::path& file) {
   }
   for (const auto& [key, values] : {std::pair{"launch", &setup.launch},
                                     {"locks", &setup.locks},
-                                    {"arguments", &setup.arguments},
+                                    {"arguments", &arguments},
                                     {"feedback", &setup.feedback},
                                     {"defines", &setup.source.defines},
                                     {"variables", &setup.variables},

@@ -64,6 +64,22 @@ TEST(Setups, VersionOneStillOpens) {
   EXPECT_EQ(setup.selection, (Selection{.block = 3, .warp = 1}));
 }
 
+TEST(Setups, AProgramStaysOnTheCpuAndDataFilesAreFoundAgain) {
+  const TemporaryFolder folder;
+  const std::filesystem::path here = real_path(folder.path());
+  lessons::Setup setup{.source = {.file = here / "k.cu"},
+                       .arguments = {{"a", "@a.npy"}, {"b", "@" + (here / "b.npy").string()}}};
+  setup.set("program.on_cpu", "1");
+  EXPECT_THAT([&] { setup.set("program.on_cpu", "no"); }, refuses_with("1 or 0"));
+  create_directory(here / "moved");
+  save_setup(setup, here / "s.toml");
+  rename(here / "s.toml", here / "moved/s.toml");
+  const lessons::Setup loaded = load_setup(here / "moved/s.toml");
+  EXPECT_TRUE(loaded.program.on_cpu);
+  EXPECT_EQ(loaded.arguments.at("a"), "@" + real_path("a.npy").string());
+  EXPECT_EQ(loaded.arguments.at("b"), "@" + (here / "moved/b.npy").string());
+}
+
 TEST(Setups, MistakesNameTheirLine) {
   const TemporaryFolder folder;
   const auto open = [&](const std::string& text) {

@@ -36,7 +36,8 @@ Documents::OnDisk& Documents::load(const std::filesystem::path& file) {
     disk.crlf = std::erase(bytes, '\r') > 0;
     disk.utf8 = bytes == encoded(disk.text, false, disk.marked);
   } catch (const InputError&) {
-    disk.text.clear();  // Compiling it says what is wrong.
+    std::error_code ignored;
+    disk.unreadable = exists(file, ignored);  // Compiling it says what is wrong.
   }
   return disk;
 }
@@ -75,6 +76,9 @@ bool Documents::save(const std::filesystem::path& file, Edits& edits) {
     throw InputError("{} comes with Warpscope; save your version as a copy", file.filename().string());
   refresh(edits);
   const OnDisk disk = load(file);
+  if (disk.unreadable)
+    throw InputError("{} could not be read, so it is not replaced; Save setup keeps your text",
+                     file.filename().string());
   if (disk.contested)
     throw InputError("{} on disk is not what you edited; choose which version to keep", file.filename().string());
   // The mark lets editors that assume a local encoding see the change.

@@ -24,7 +24,7 @@ class Documents {
   void set_contested(const std::filesystem::path& file, bool contested) { load(file).contested = contested; }
 
   /// Writes the edited text, with the line ends that the file had, and drops the edit. Returns false where the file
-  /// was in another encoding and is now UTF-8. Throws InputError, also for a contested file.
+  /// was in another encoding and is now UTF-8. Throws InputError, also for a contested or unreadable file.
   bool save(const std::filesystem::path& file, Edits& edits);
 
   /// Lessons and other files that came with the app are never written.
@@ -38,6 +38,8 @@ class Documents {
     bool marked = false;
     bool utf8 = true;
     bool contested = false;
+    /// It is there, and holds something other than `text`.
+    bool unreadable = false;
   };
   OnDisk& load(const std::filesystem::path& file);
 

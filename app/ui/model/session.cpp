@@ -194,8 +194,11 @@ bool Session::watch_files() {
   keep_edits();
   bool changed = documents_.refresh(setup.source.edits);
   for (FileStamp& input : inputs_) changed |= std::exchange(input, FileStamp::of(input.path)) != input;
-  if (changed) rerun();
-  return changed;
+  if (!changed) return false;
+  rerun();
+  sweep_.clear();
+  paddings_.clear();
+  return true;
 }
 
 void Session::keep_edits() {
