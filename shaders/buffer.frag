@@ -114,7 +114,14 @@ void main() {
   if (mark_untouched && fewest == 0u) {
     color = mod(pattern.x + pattern.y, 7.0) < 2.0 ? hatch : mix(empty, hatch, 0.2);
   } else if (mark_touched_again && most > 1u) {
-    color = mod(pattern.x, 5.0) < 2.0 && mod(pattern.y, 5.0) < 2.0 ? vec3(1.0) : mix(color, alarm, 0.6);
+    // An element with room for a dot keeps its colour around it. Smaller ones are tinted, or they would not show.
+    vec2 from_middle = (fract(origin_fraction + point * span) - 0.5) / span;
+    float room = min(1.0 / span.x, 1.0 / span.y);
+    if (room < 5.0 * line) {
+      color = mod(pattern.x, 5.0) < 2.0 && mod(pattern.y, 5.0) < 2.0 ? vec3(1.0) : mix(color, alarm, 0.6);
+    } else {
+      color = mix(alarm, color, clamp(length(from_middle) - max(0.19 * room, 1.3 * line) + 0.5, 0.0, 1.0));
+    }
   }
   pixel = vec4(color, 1.0);
 }

@@ -4,6 +4,6 @@ __global__ void turn_over(float* image) {
   int x = threadIdx.x, y = threadIdx.y;
   tile[y][x] = hypotf(x, y) + blockIdx.x;
   // Is the opposite pixel there yet?
-  int column = blockIdx.x * 32 + x;
-  image[y * gridDim.x * 32 + column] = tile[15 - y][31 - x];
+  float opposite = tile[15 - y][31 - x];
+  image[(y * gridDim.x + blockIdx.x) * 32 + x] = opposite;
 }

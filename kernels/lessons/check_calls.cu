@@ -4,9 +4,9 @@
 #define NULL_POINTER 0
 #define CHECK(call) check(call, __LINE__)
 
-void check(cudaError_t error, int line) {
-  if (error == cudaSuccess) return;
-  printf("Line %d: %s\n", line, cudaGetErrorString(error));
+void check(cudaError_t e, int line) {
+  if (e == cudaSuccess) return;
+  printf("Line %d: %s\n", line, cudaGetErrorString(e));
   exit(1);
 }
 

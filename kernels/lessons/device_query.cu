@@ -18,8 +18,7 @@ int main() {
   size_t before, after, total;
   int *data, ran;
   cudaMemGetInfo(&before, &total);
-  if (cudaMalloc(&data, size_t(MIB) << 20) != cudaSuccess)
-    return puts("There is no room for that"), 1;
+  if (cudaMalloc(&data, size_t(MIB) << 20)) return 1;
   cudaMemGetInfo(&after, &total);
   printf("Memory: %zu MiB\n", total >> 20);
   printf("Free: %zu MiB\n", before >> 20);

@@ -17,7 +17,7 @@ __global__ void draw(cudaPitchedPtr volume) {
 int main() {
   char host[D][H][W];
   cudaMemcpy3DParms copy{};
-  copy.extent = make_cudaExtent(W, H, D);  // W is in bytes.
+  copy.extent = make_cudaExtent(W, H, D);  // W bytes
   cudaMalloc3D(&copy.srcPtr, copy.extent);
   cudaMemset3D(copy.srcPtr, '?', copy.extent);
   draw<<<D, dim3(W, H)>>>(copy.srcPtr);

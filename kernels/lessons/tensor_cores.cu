@@ -18,7 +18,8 @@ __global__ void multiply(const half* a, const half* b,
   }
   store_matrix_sync(c, sum, n, mem_row_major);
 #else
-  for (int y = threadIdx.x / 16, x = threadIdx.x % 16; y < 16; y += 2) {
+  int x = threadIdx.x % 16;
+  for (int y = threadIdx.x / 16; y < 16; y += 2) {
     float sum = 0;
     for (int k = 0; k < n; ++k)
       sum += float(a[y * n + k]) * float(b[k * n + x]);

@@ -2,8 +2,11 @@
 #include <imgui_internal.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "base/text.hpp"
+#include "ui/kit/marked_text.hpp"
 #include "ui/kit/widgets.hpp"
 
 namespace warpscope::ui {
@@ -44,6 +47,31 @@ void draw_wrapped(ImVec2 at, std::string_view words, ImU32 color, float width) {
   }
 }
 
+struct MarkedText {
+  std::string plain;
+  /// For each byte.
+  std::vector<bool> is_code;
+
+  explicit MarkedText(std::string_view words) {
+    constexpr std::size_t longest_kept_whole = 28;
+    bool code = false;
+    for (const std::string_view part : split(words, '`')) {
+      for (std::size_t i = 0; i < part.size(); ++i) {
+        const bool binds = part[i] == ' ' && (code ? part.size() <= longest_kept_whole : parts_a_quantity(part, i));
+        plain += binds ? "\u00A0" : part.substr(i, 1);
+      }
+      is_code.resize(plain.size(), code);
+      code = !code;
+    }
+  }
+
+  static bool parts_a_quantity(std::string_view words, std::size_t space) {
+    constexpr std::array units{"ms", "µs", "KiB", "MiB", "GB/s"};
+    return space > 0 && words[space - 1] >= '0' && words[space - 1] <= '9' &&
+           std::ranges::any_of(units, [&](const char* unit) { return words.substr(space + 1).starts_with(unit); });
+  }
+};
+
 }  // namespace
 
 void text(std::string_view words, Tone tone) {
@@ -57,6 +85,22 @@ void paragraph(std::string_view words, Tone tone, float width) {
   const float baseline = ImGui::GetCurrentWindow()->DC.CurrLineTextBaseOffset;
   draw_wrapped(ImGui::GetCursorScreenPos() + ImVec2(0, baseline), words, ImGui::GetColorU32(colors().of(tone)), width);
   ImGui::Dummy(wrapped_size(words, width) + ImVec2(0, baseline + px(1)));
+}
+
+void marked_paragraph(std::string_view words, Tone tone) {
+  const MarkedText marked(words);
+  const float width = ImGui::GetContentRegionAvail().x;
+  ImVec2 at = ImGui::GetCursorScreenPos();
+  for (const std::string_view line : wrap(marked.plain, width)) {
+    const auto is_code = marked.is_code.begin() + (line.data() - marked.plain.data());
+    for (std::ptrdiff_t from = 0, to = 0; from < std::ssize(line); from = to) {
+      to = std::find(is_code + from, is_code + std::ssize(line), !is_code[from]) - is_code;
+      draw_text(at + ImVec2(text_size(line.substr(0, from)).x, 0), line.substr(from, to - from),
+                is_code[from] ? colors().builtin : colors().of(tone));
+    }
+    at.y += line_step();
+  }
+  ImGui::Dummy(wrapped_size(marked.plain, width) + ImVec2(0, px(1)));
 }
 
 void section(std::string_view title) {

@@ -23,7 +23,7 @@ void draw_counts(const Result& result, const Result* pinned) {
   for (const std::string& reason : result.profile().inexact) paragraph("Not exact: " + reason, Tone::warning);
   std::vector<Measure> rows = lessons::measures();
   rows.insert(rows.end(), {{"warps", "warps"},
-                           {"registers", "registers a thread"},
+                           {"registers", "registers per thread"},
                            {"occupancy", "occupancy, %", nullptr, Measure::Better::higher}});
   const auto value_in = [](const Result* of, const Measure& row) {
     return of != nullptr ? of->facts.at(std::string(row.name)) : 0;
@@ -63,21 +63,13 @@ void draw_counts(const Result& result, const Result* pinned) {
 void draw_findings(const Scene& scene) {
   const Result& result = scene.result();
   const std::vector<Finding>& findings = result.profile().findings;
-  if (findings.empty()) paragraph("No fault, and nothing to advise.", Tone::good);
+  if (findings.empty() && result.profile().output.empty()) paragraph("No fault, and nothing to advise.", Tone::good);
   for (std::size_t i = 0; i < std::min<std::size_t>(findings.size(), 200); ++i) {
     const Finding& finding = findings[i];
-    ImGui::BeginGroup();
-    {
-      const ScopedFont font(Face::bold);
-      text(fmt::format("{}: {}", result.line_name(finding.source), spaced(magic_enum::enum_name(finding.kind))),
-           finding.severity == Severity::error ? Tone::bad : Tone::warning);
-    }
-    paragraph(finding.message);
-    ImGui::EndGroup();
-    mark_item(fmt::format("finding/{}", i));
-    if (ImGui::IsItemHovered()) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
-    if (ImGui::IsItemClicked()) scene.session.select_finding(finding);
-    ImGui::Spacing();
+    const std::string title =
+        fmt::format("{}: {}", result.line_name(finding.source), spaced(magic_enum::enum_name(finding.kind)));
+    if (finding_card(i, title, finding.message, finding.severity == Severity::error ? Tone::bad : Tone::warning))
+      scene.session.select_finding(finding);
   }
   for (const std::string& assumption : result.analysis.module->assumptions)
     paragraph("Assumed: " + assumption, Tone::muted);
@@ -180,7 +172,8 @@ void DetailsPanel::draw() {
   }
   const Scene scene = Scene::current(session_);
   const Result& result = scene.result();
-  if (!result.partial && !std::exchange(had_errors_, result.has_errors()) && had_errors_) tab_ = Tab::findings;
+  const bool has_news = result.has_errors() || !result.profile().output.empty();
+  if (!result.partial && !std::exchange(had_news_, has_news) && has_news) tab_ = Tab::findings;
   if (!std::exchange(had_pin_, session_.pinned().has_value()) && had_pin_) tab_ = Tab::counts;
 
   const std::size_t findings = result.profile().findings.size();

@@ -15,7 +15,6 @@ class DetailsPanel {
 
   explicit DetailsPanel(Session& session) : session_(session) {}
   void draw();
-  void show(Tab tab) { tab_ = tab; }
 
  private:
   void draw_shared(const Scene& scene);
@@ -23,7 +22,8 @@ class DetailsPanel {
   Session& session_;
   SelectionDetails selection_;
   Tab tab_ = Tab::selection;
-  bool had_errors_ = false;
+  /// An error, or something that the kernel printed.
+  bool had_news_ = false;
   bool had_pin_ = false;
 
   std::size_t shared_array_ = 0;

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "compile/names.hpp"
 #include "lessons/formula.hpp"
+#include "timeline/text.hpp"
 #include "ui/model/locks.hpp"
 #include "ui/views/scene.hpp"
 
@@ -99,7 +100,7 @@ void LaunchPanel::draw_control(const lessons::Control& control) {
 
 void LaunchPanel::draw_capture() {
   if (!setup_.capture) return;
-  badge("captured, " + byte_size(static_cast<double>(setup_.capture->bytes())), Tone::accent);
+  badge("captured, " + timeline::format_bytes(setup_.capture->bytes()), Tone::accent);
   hint("The arguments and memory are those that the program had just before this launch, but for what you change.");
   same_line_if_fits(px(50));
   if (button("Reset##capture")) choose_launch(setup_, setup_.capture);
@@ -176,7 +177,7 @@ void LaunchPanel::draw_shared() {
   const Result* result = session_.result().get();
   bool follows = lessons::has_formula(setup_.get("shared").value_or(""));
   if (follows && setup_.variables.contains(shared_per_thread)) {
-    number("bytes a thread", shared_per_thread, {.min = 0, .max = 256, .logarithmic = true, .open = true});
+    number("bytes each", shared_per_thread, {.min = 0, .max = 256, .logarithmic = true, .open = true});
   } else {
     const double most =
         result != nullptr ? result->analysis.device.max_shared_bytes_per_block : default_shared_limit_bytes;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lessons/formula.hpp"
+#include "ui/kit/marked_text.hpp"
 #include "ui/kit/widgets.hpp"
 #include "ui/model/program_runner.hpp"
 
@@ -23,17 +24,14 @@ std::string solution_in_words(const lessons::Lesson& lesson) {
     words += fmt::format("Set {} to {}.\n", has_control ? control->label : name, shown);
   }
   for (const auto& [old_text, new_text] : lesson.goal->replacements)
-    words += fmt::format("Replace\n  {}\nwith\n  {}\n", old_text, new_text);
+    words += fmt::format("Replace\n`{}`\nwith\n`{}`\n", old_text, new_text);
   return words;
 }
 
 }  // namespace
 
 std::string LessonPanel::fill(const std::string& words) const {
-  std::string text =
-      lessons::fill_in(words, [&](const std::string& name) { return session_.fact(name); }, lessons::Numbers::prose);
-  std::erase(text, '`');
-  return text;
+  return lessons::fill_in(words, [&](const std::string& name) { return session_.fact(name); }, lessons::Numbers::prose);
 }
 
 std::string LessonPanel::filled(const std::string& words, std::string& last_good) const {
@@ -55,7 +53,7 @@ void LessonPanel::draw_after_run(const lessons::Lesson& lesson) {
       after_run_.clear();  // This run does not have its numbers.
     }
   }
-  if (!after_run_.empty()) paragraph(after_run_);
+  if (!after_run_.empty()) marked_paragraph(after_run_);
 }
 
 void LessonPanel::draw_player(const lessons::Control& control) {
@@ -76,21 +74,23 @@ void LessonPanel::draw_player(const lessons::Control& control) {
 void LessonPanel::draw_goal(const lessons::Lesson& lesson) {
   reached_ = session_.goal_reached().value_or(reached_ && !session_.failure());
   ImGui::Spacing();
-  callout(fmt::format("{}: {}", reached_ ? "✓ Goal reached" : "Goal", filled(lesson.goal->text, goal_)),
-          reached_ ? Tone::good : Tone::accent);
+  std::string goal = filled(lesson.goal->text, goal_);
+  std::erase(goal, '`');
+  callout(fmt::format("{}: {}", reached_ ? "✓ Goal reached" : "Goal", goal), reached_ ? Tone::good : Tone::accent);
   if (reached_) {
     const lessons::Lesson* next = session_.course().after(lesson.id);
     if (next != nullptr && button("Next lesson", true)) next_ = next;
   } else if (const std::string solution = solution_in_words(lesson); !solution.empty()) {
     toggle("show a solution", shows_solution_);
-    if (shows_solution_) paragraph(solution);
+    if (shows_solution_) marked_paragraph(solution);
   }
 }
 
 void LessonPanel::draw() {
   if (!session_.lesson()) return;
   const lessons::Lesson& lesson = *session_.lesson();
-  Gui::current().cover(lesson.title + lesson.text);
+  Gui::current().cover(lesson.title + lesson.text + lesson.after_run + goal_);
+  for (const std::string& thing : lesson.things_to_try) Gui::current().cover(thing);
   ImGui::Spacing();
   ImGui::Separator();
   section(lesson.chapter);
@@ -99,9 +99,9 @@ void LessonPanel::draw() {
     paragraph(lesson.title);
   }
   const ScopedFont font(Face::regular, 14.5F);
-  paragraph(filled(lesson.text, text_));
+  marked_paragraph(filled(lesson.text, text_));
   draw_after_run(lesson);
-  if (session_.fact("measured") == 0) paragraph("These times are a prediction, not a measurement.", Tone::warning);
+  if (session_.fact("measured") == 0) paragraph("Times are predicted, not measured.", Tone::warning);
   const auto played = std::ranges::find_if(lesson.controls, &lessons::Control::plays);
   if (played != lesson.controls.end()) draw_player(*played);
   if (lesson.goal) draw_goal(lesson);
@@ -110,7 +110,7 @@ void LessonPanel::draw() {
   for (std::size_t i = 0; i < things_to_try_.size(); ++i) {
     text(fmt::to_string(i + 1), Tone::accent);
     ImGui::SameLine(0, px(8));
-    paragraph(filled(lesson.things_to_try[i], things_to_try_[i]), Tone::muted);
+    marked_paragraph(filled(lesson.things_to_try[i], things_to_try_[i]), Tone::muted);
   }
 }
 

@@ -48,22 +48,6 @@ Status status_of(const ProgramRunner& program) {
                                                     : Tone::good};
 }
 
-/// A heading and a message. Returns whether they were clicked.
-bool finding_card(std::size_t index, const std::string& title, const std::string& message, Tone tone) {
-  ImGui::BeginGroup();
-  {
-    const ScopedFont font(Face::bold);
-    text(title, tone);
-  }
-  paragraph(message);
-  ImGui::EndGroup();
-  mark_item(fmt::format("finding/{}", index));
-  if (ImGui::IsItemHovered()) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
-  const bool clicked = ImGui::IsItemClicked();
-  ImGui::Spacing();
-  return clicked;
-}
-
 }  // namespace
 
 void ProgramPanel::draw_controls() {

@@ -4,7 +4,9 @@
 #include <bit>
 
 #include "analysis/device_profiles.hpp"
+#include "analysis/launch_tree.hpp"
 #include "ptx/address_space.hpp"
+#include "timeline/text.hpp"
 #include "ui/views/banks_view.hpp"
 #include "ui/views/memory_view.hpp"
 #include "ui/views/occupancy_view.hpp"
@@ -16,15 +18,41 @@ std::uint32_t thread_of(const Scene& scene) {
   return std::min<std::uint64_t>(scene.warp() * warp_size + scene.lane(), scene.result().launch().block.count() - 1);
 }
 
+/// The grids that a thread of the first grid launched.
+void draw_launches_by(const Result& result, std::uint32_t thread) {
+  constexpr std::size_t most = 8;
+  if (!result.profile().tree) return;
+  const std::vector<TreeLaunch>& launches = result.profile().tree->launches;
+  std::size_t made = 0;
+  for (auto launch = launches.begin(); launch != launches.end(); ++launch) {
+    if (launch->depth != 1 || launch->by_block != result.log().block || launch->by_thread != thread || ++made > most)
+      continue;
+    const auto descendants =
+        std::find_if(launch + 1, launches.end(), [](const TreeLaunch& each) { return each.depth == 1; }) - launch - 1;
+    const std::string words = fmt::format(
+        "{}: it launches {}{}.", result.line_name(launch->source), launch_text(*launch),
+        !launch->failure.empty() ? ", which cannot start"
+        : descendants > 0 ? fmt::format(", which leads to {}", counted(descendants, "more launch", "more launches"))
+                          : "");
+    Gui::current().mark_words("launched", words);
+    paragraph(words);
+  }
+  if (made > most) paragraph(fmt::format("It makes {} more.", grouped(made - most)), Tone::muted);
+  if (made == 0) paragraph("It launches no kernel.", Tone::muted);
+}
+
 void draw_thread(const Scene& scene) {
   const Result& result = scene.result();
-  if (!scene.selection.lane && result.picture) paragraph("Click an element to choose its thread.", Tone::muted);
+  if (!scene.selection.lane && result.picture && scene.session.setup.view == View::grid)
+    paragraph("Click an element to choose its thread.", Tone::muted);
   explain_thread(result.launch(), result.log().block, thread_of(scene));
+  draw_launches_by(result, thread_of(scene));
   std::vector<std::uint32_t> steps;
   for (const std::uint32_t step : result.warp_steps[scene.warp()]) {
     const LoggedAccess* access = result.access_at(step);
     const bool is_data = access != nullptr && access->space != ptx::Space::stack &&
-                         access->space != ptx::Space::param && access->space != ptx::Space::local;
+                         access->space != ptx::Space::param && access->space != ptx::Space::local &&
+                         ptx::region_of(access->addresses[scene.lane()]) != ptx::launch_queue_region;
     if (is_data && has_lane(access->mask, scene.lane())) steps.push_back(step);
   }
   if (steps.empty()) return paragraph("It reads and writes no array.", Tone::muted);
@@ -34,9 +62,11 @@ void draw_thread(const Scene& scene) {
   while (clipper.Step()) {
     for (int i = clipper.DisplayStart; i < clipper.DisplayEnd; ++i) {
       const LaneAccess access = lane_access(result, steps[i], scene.lane());
-      const std::string row = fmt::format("line {}: {} {} = {}##{}", result.instruction_at(steps[i]).source.line,
-                                          access_verb(result, steps[i]), access.place, access.value, i);
+      const std::string words = fmt::format("line {}: {} {} = {}", result.instruction_at(steps[i]).source.line,
+                                            access_verb(result, steps[i]), access.place, access.value);
+      const std::string row = fmt::format("{}##{}", fitted(words, ImGui::GetContentRegionAvail().x), i);
       if (ImGui::Selectable(row.c_str(), scene.selection.step == steps[i])) scene.session.select_step(steps[i]);
+      if (!row.starts_with(words)) hint(words);
     }
   }
 }
@@ -68,6 +98,8 @@ void draw_address(const Scene& scene) {
     paragraph(fmt::format("That is byte {} of {}: sector {}, in cache line {}.", grouped(offset), array->name,
                           grouped(offset / sector_bytes), grouped(offset / cache_line_bytes)),
               Tone::muted);
+  } else if (request.space == ptx::Space::param) {
+    paragraph("A parameter costs a request only where it is indexed at run time.", Tone::muted);
   } else if (request.space == ptx::Space::local) {
     paragraph(
         "An array that is indexed at run time cannot live in registers. Fixed indices, or a loop that unrolls, would "
@@ -83,11 +115,11 @@ void draw_limits(const Result& result) {
   const DeviceLimits& device = result.analysis.device;
   const Occupancy& occupancy = result.analysis.occupancy;
   const BlockNeeds needs = needs_of(result);
-  fact("warps",
-       fmt::format("{} a block, {} an SM", result.launch().warps_per_block(), device.max_threads_per_sm / warp_size));
-  fact("registers", fmt::format("{} a thread, {} an SM", needs.registers, grouped(device.registers_per_sm)));
-  fact("shared memory",
-       fmt::format("{} a block, {} an SM", byte_size(needs.shared_bytes), byte_size(device.shared_bytes_per_sm)));
+  fact("warps", fmt::format("{} per block, {} per SM", result.launch().warps_per_block(),
+                            device.max_threads_per_sm / warp_size));
+  fact("registers", fmt::format("{} per thread, {} per SM", needs.registers, grouped(device.registers_per_sm)));
+  fact("shared memory", fmt::format("{} per block, {} per SM", timeline::format_bytes(needs.shared_bytes),
+                                    timeline::format_bytes(device.shared_bytes_per_sm)));
   fact("occupancy", fmt::format("{} × {} / {} = {}", occupancy.blocks_per_sm, result.launch().warps_per_block(),
                                 device.max_threads_per_sm / warp_size, percent(occupancy.percent, 100)));
   if (!result.analysis.ran_on_gpu) paragraph(device_profile(result.job.device).provenance, Tone::muted);
@@ -106,7 +138,7 @@ std::string describe(const BranchLine& line) {
                                      : "";
   if (!line.trips) return words;
   const auto [fewest, most] = *line.trips;
-  return words + (fewest == most ? fmt::format("; {} a lane", counted(most, "trip"))
+  return words + (fewest == most ? fmt::format("; {} per lane", counted(most, "trip"))
                                  : fmt::format("; uneven loop of {} to {} trips", fewest, most));
 }
 
@@ -134,7 +166,11 @@ void SelectionDetails::draw_paddings(const Scene& scene, std::uint32_t array) {
   const Result& result = scene.result();
   Session& session = scene.session;
   Trials& trials = session.paddings();
-  if (array >= result.kernel().shared_arrays.size()) return;
+  // A padding is made from the result's text, so applying it would undo whatever has been typed or saved since.
+  if (result.job.source.edits != session.setup.source.edits ||
+      !std::ranges::all_of(result.analysis.module->inputs, &FileStamp::is_current) ||
+      array >= result.kernel().shared_arrays.size())
+    return;
   if (padded_.source != result.job.source || padded_.launch != result.job.launch || padded_array_ != array)
     trials.clear();
   padded_ = result.job;
@@ -191,10 +227,7 @@ void SelectionDetails::draw(const Scene& scene) {
   if ((view != View::banks && view != View::memory) || !scene.focus) return draw_thread(scene);
   draw_address(scene);
   const StepNote& note = result.notes[*scene.focus];
-  if (view == View::memory) {
-    ImGui::Spacing();
-    paragraph("Plain parameters cost no request: every lane reads the same constant, which is broadcast.", Tone::muted);
-  } else if (note.cost > note.ideal && !result.partial) {
+  if (view == View::banks && note.cost > note.ideal && !result.partial) {
     const LoggedAccess& access = *result.access_at(*scene.focus);
     draw_paddings(scene, ptx::shared_array_of(
                              static_cast<std::uint32_t>(access.addresses[std::countr_zero(access.mask) % warp_size])));

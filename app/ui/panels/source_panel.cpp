@@ -128,8 +128,8 @@ SourcePanel::Marks SourcePanel::gather_marks() {
 void SourcePanel::save() {
   Documents::Edits& edits = session_.setup.source.edits;
   session_.attempt([&] {
-    while (!edits.empty()) {
-      const std::filesystem::path file = edits.begin()->first;
+    for (const auto& [file, text] : Documents::Edits(edits)) {
+      if (Documents::is_shipped(file)) continue;
       const bool same_encoding = session_.documents().save(file, edits);
       session_.notify(fmt::format("Saved {}{}", file.string(), same_encoding ? "" : ", now as UTF-8"), Tone::good);
     }
@@ -138,12 +138,13 @@ void SourcePanel::save() {
 
 void SourcePanel::draw_header() {
   Documents::Edits& edits = session_.setup.source.edits;
-  const bool roomy = ImGui::GetContentRegionAvail().x > px(540);
+  // The rest of the row is for "edit", and for two lists or two buttons.
+  const float room = std::max(ImGui::GetContentRegionAvail().x - px(session_.shows_program() ? 230 : 390), px(90));
   ImGui::AlignTextToFramePadding();
   {
     const ScopedFont font(Face::bold);
     Gui::current().cover(file_.string());
-    text(fitted(file_.filename().string(), px(roomy ? 130 : 90)) + (edits.contains(file_) ? " •" : ""));
+    text(fitted(file_.filename().string(), room) + (edits.contains(file_) ? " •" : ""));
   }
   hint(file_.string());
   ImGui::SameLine(0, px(12));
@@ -196,10 +197,9 @@ void SourcePanel::draw_gutter(const Marks& marks, std::size_t index, ImVec2 at) 
   const ScopedFont font(Face::mono, 14);
   if (const auto heat = marks.heat.find(index + 1); heat != marks.heat.end()) {
     const auto [value, hotness] = heat->second;
-    ImGui::GetWindowDrawList()->AddRectFilled(
-        at + ImVec2(0, 1), at + ImVec2(px(42), height),
-        mix(colors().raised, category_color(1), static_cast<float>(0.75 * std::clamp(hotness, 0.0, 1.0))), px(2));
-    draw_text(at + ImVec2(px(39), height / 2), brief(value), hotness > 0.7 ? rgb(0x10141A) : colors().text, {1, 0.5F});
+    const ImU32 fill = mix(colors().raised, category_color(1), static_cast<float>(0.9 * std::clamp(hotness, 0.0, 1.0)));
+    ImGui::GetWindowDrawList()->AddRectFilled(at + ImVec2(0, 1), at + ImVec2(px(42), height), fill, px(2));
+    draw_text(at + ImVec2(px(39), height / 2), brief(value), ink_on(fill), {1, 0.5F});
   }
   draw_text(at + ImVec2(gutter_width(session_) - px(10), height / 2), fmt::to_string(index + 1), colors().comment,
             {1, 0.5F});
@@ -228,9 +228,12 @@ void SourcePanel::draw_line(const Marks& marks, ImDrawList& list, std::size_t in
 
 void SourcePanel::draw_reader(const Marks& marks) {
   const float height = ImGui::GetFontSize();
-  ImGui::SetNextWindowContentSize(
-      {std::min<std::size_t>(code_.longest_line(), 2000) * text_size(std::string(100, 'm')).x / 100,
-       code_.size() * height});
+  const ImVec2 room = ImGui::GetContentRegionAvail();
+  const float width = std::min<std::size_t>(code_.longest_line(), 2000) * text_size(std::string(100, 'm')).x / 100;
+  const float bar = ImGui::GetStyle().ScrollbarSize;
+  // Scrolled to its end, the text still starts with a whole line.
+  const float spare = std::fmod(std::max(room.y - (width > room.x - bar ? bar : 0), 0.F), height);
+  ImGui::SetNextWindowContentSize({width, code_.size() * height + std::floor(spare)});
   if (wanted_scroll_) ImGui::SetNextWindowScroll({0, *std::exchange(wanted_scroll_, std::nullopt)});
   ImGui::BeginChild("reader", {}, 0, ImGuiWindowFlags_HorizontalScrollbar);
   scroll_ = ImGui::GetScrollY();

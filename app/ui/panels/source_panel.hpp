@@ -18,7 +18,7 @@ class SourcePanel {
 
   /// The file on show.
   const std::filesystem::path& file() const { return file_; }
-  /// Saves every edited file.
+  /// Saves every edited file of the user's own.
   void save();
 
  private:

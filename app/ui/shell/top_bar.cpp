@@ -6,6 +6,7 @@
 #include "analysis/line_counts.hpp"
 #include "base/files.hpp"
 #include "lessons/setup_file.hpp"
+#include "timeline/text.hpp"
 #include "ui/model/program_runner.hpp"
 #include "ui/panels/step_bar.hpp"
 #include "ui/shell/shell.hpp"
@@ -91,7 +92,7 @@ void Shell::draw_top_bar(Rect bar) {
   std::string status = engine_status(session_);
   const Result* result = session_.setup.view != View::timeline ? session_.result().get() : nullptr;
   if (result != nullptr && !result->partial)
-    status += fmt::format(" · {:.{}f} ms", result->profile().analysis_ms, result->profile().analysis_ms < 10 ? 1 : 0);
+    status += " · " + timeline::format_time(1e6 * result->profile().analysis_ms);
   const ScopedFont font(Face::regular, 14);
   const Rect room{{used + px(8), bar.min.y}, {button_left - px(12), bar.max.y}};
   if (room.size().x < px(40)) return;

@@ -44,12 +44,20 @@ struct Passes {
   ImU32 lane_color(std::uint32_t lane) const { return color(pass_of[lane], bank_of(lane)); }
 };
 
+bool is_atomic(const Scene& scene) { return access_verb(scene.result(), *scene.focus) == "atomic"; }
+
 void say(const Scene& scene, const Passes& passes) {
   const Result& result = scene.result();
   const std::string line = result.line_name(result.instruction_at(*scene.focus).source);
   const std::string_view verb = access_verb(result, *scene.focus);
   const std::size_t count = passes.lanes.size();
   const int active = std::popcount(passes.request.mask);
+  const std::size_t addresses = units_touched(passes.request, std::max(passes.request.bytes, bank_bytes)).size();
+  if (is_atomic(scene) && std::cmp_less(addresses, active)) {
+    return scene.say(fmt::format("{}: {} lanes update only {}, and the lanes that meet at one take turns.", line,
+                                 active, counted(addresses, "word")),
+                     Tone::warning);
+  }
   if (count > passes.cost.ideal) {
     std::array<std::uint32_t, bank_count> crowd{};
     std::array<int, bank_count> depth{};
@@ -64,10 +72,9 @@ void say(const Scene& scene, const Passes& passes) {
                                  std::popcount(crowd[worst]), worst, verb, count, passes.cost.ideal),
                      Tone::warning);
   }
-  const std::size_t addresses = units_touched(passes.request, std::max(passes.request.bytes, bank_bytes)).size();
   if (count > 1) {
     return scene.say(
-        fmt::format("{}: at {} bytes a lane this {} needs {} passes, one for each phase, and has no conflict.", line,
+        fmt::format("{}: at {} bytes per lane this {} needs {} passes, one for each phase, and has no conflict.", line,
                     passes.request.bytes, verb, count),
         Tone::good);
   }
@@ -180,11 +187,12 @@ void BanksView::draw(const Scene& scene) {
   }
   const Passes passes(result.request_at(*scene.focus));
   say(scene, passes);
-  std::vector<LegendEntry> entries{{passes.cost.ideal > 1 ? "first pass of its phase" : "served at once", served_color},
-                                   {"waits for an extra pass", conflict_color},
-                                   {"broadcast: lanes share a word", broadcast_color},
-                                   {"bank 0", 0, Swatch::ramp, "31"},
-                                   {"in this request", colors().text, Swatch::dot}};
+  std::vector<LegendEntry> entries{
+      {passes.cost.ideal > 1 ? "first pass of its phase" : "served at once", served_color},
+      {"waits for an extra pass", conflict_color},
+      {is_atomic(scene) ? "lanes take turns at one word" : "broadcast: lanes share a word", broadcast_color},
+      {"bank 0", 0, Swatch::ramp, "31"},
+      {"in this request", colors().text, Swatch::dot}};
   const bool roomy = ImGui::GetContentRegionAvail().x > px(640);
   if (!roomy) entries.resize(3);  // The rest is for the array.
   if (result.access_at(*scene.focus)->faulted != 0) entries.push_back({"bad address", colors().bad});
@@ -207,7 +215,7 @@ void BanksView::draw(const Scene& scene) {
         });
   }
   Rect title{area.min + ImVec2(px(50), 0), area.max};
-  caption(title, fmt::format("Warp {} of block {}, {} bytes a lane", result.log().steps[*scene.focus].warp,
+  caption(title, fmt::format("Warp {} of block {}, {} bytes per lane", result.log().steps[*scene.focus].warp,
                              format_place(result.launch().grid, result.log().block), passes.request.bytes));
   draw_passes(scene, passes, {{area.min.x, title.min.y}, area.max});
 }

@@ -75,6 +75,11 @@ void DivergenceView::say(const Scene& scene) const {
                     active == warp_size ? " together" : ", and it costs as much as for all"),
         Tone::accent);
   }
+  if (const auto empty = std::ranges::count(warp_.ran, 0U); empty > 0) {
+    return scene.say(fmt::format("Warp {} has no thread for {} of its 32 lanes, so its lanes are busy {} of the time.",
+                                 studied_warp_, empty, busy),
+                     Tone::warning);
+  }
   const std::uint64_t elsewhere = result.totals.divergent_branches;
   scene.say(fmt::format("Warp {} never splits, and its lanes are busy {} of the time{}.", studied_warp_, busy,
                         elsewhere == 0 ? "; no other warp splits either"
@@ -87,16 +92,10 @@ void DivergenceView::navigate(const Scene& scene, Rect chart, bool hovered) {
   const auto& steps = scene.result().warp_steps[studied_warp_];
   const auto total = static_cast<double>(steps.size());
   const ImGuiIO& io = ImGui::GetIO();
-  double count = count_ > 0 ? std::min(count_, total) : total;
-  double notches = hovered ? io.MouseWheel : 0;
-  if (ImGui::IsItemActive() && !ImGui::IsItemActivated()) first_ -= io.MouseDelta.x / chart.size().x * count;
-  if (!io.WantTextInput && io.KeyMods == 0) {
-    const auto held = [&](ImGuiKey key) { return ImGui::IsKeyDown(key) ? std::min(io.DeltaTime, 0.03F) : 0; };
-    notches += 12 * (held(ImGuiKey_W) - held(ImGuiKey_S));
-    first_ += count * (held(ImGuiKey_D) - held(ImGuiKey_A));
-    if (ImGui::IsKeyPressed(ImGuiKey_F)) count = total;
-  }
-  const double zoomed = std::clamp(count * std::pow(0.75, notches), std::min(total, 12.0), total);
+  const Steering steering = read_steering(hovered);
+  const double count = count_ > 0 && !steering.fits ? std::min(count_, total) : total;
+  first_ += count * (steering.pan_seconds - steering.drag.x / chart.size().x);
+  const double zoomed = std::clamp(count * std::pow(0.75, steering.notches), std::min(total, 12.0), total);
   first_ += (count - zoomed) * (hovered ? (io.MousePos.x - chart.min.x) / chart.size().x : 0.5);
   if (std::exchange(followed_, scene.focus) != scene.focus) {
     const auto position = static_cast<double>(std::ranges::lower_bound(steps, *scene.focus) - steps.begin());
@@ -180,6 +179,11 @@ void DivergenceView::draw_margins(const Scene& scene, Rect chart) const {
     draw.AddRectFilled(top, {top.x + px(36) * warp_.ran[lane] / total, bottom}, colors().muted);
     if (scene.selection.lane == lane)
       draw.AddRect({chart.min.x, top.y - 1}, {top.x + px(36), bottom + 1}, colors().text);
+  }
+  const auto threads = static_cast<std::uint32_t>(std::ranges::find(warp_.ran, 0U) - warp_.ran.begin());
+  if (const Rect empty{{chart.min.x, lane_top(chart, threads)}, chart.max}; threads < warp_size) {
+    draw_hatch(empty, colors().border);
+    if (empty.size().y > px(14)) draw_text(empty.center(), "lanes with no thread", colors().muted, {0.5F, 0.5F});
   }
   draw_text({chart.min.x - px(4), chart.min.y - px(11)}, "lane", colors().muted, {1, 0.5F});
   draw_text({chart.max.x + px(8), chart.min.y - px(11)}, "busy", colors().muted, {0, 0.5F});

@@ -1,6 +1,7 @@
 #include "ui/views/grid_style.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace warpscope::ui {
 namespace {
@@ -11,11 +12,35 @@ std::uint64_t last_start_ns(const Result& result) {
   return last;
 }
 
+/// A kernel that writes with atomics alone is not meant to reach every element.
+bool only_updates(const Result& result) {
+  return result.totals.atomic_requests > 0 && result.totals.global_store_requests == 0 && !result.profile().tree;
+}
+
 /// An input has no gaps to warn of, and neither has a launch that is still running.
-bool shows_gaps(const Result& result) { return !result.partial && result.picture->summary.most_touches > 0; }
+bool shows_gaps(const Result& result) {
+  return !result.partial && result.picture->summary.most_touches > 0 && !only_updates(result);
+}
 
 /// Atomics are meant to write an element many times.
 bool shows_repeats(const Result& result) { return result.totals.atomic_requests == 0; }
+
+/// To end a sentence, where the launch is too small for the data.
+std::string cause_of_gaps(const Result& result) {
+  const auto& [planes, layout, summary] = *result.picture;
+  if (summary.placement == render::Placement::linear &&
+      result.facts.at("threads") < static_cast<double>(summary.elements))
+    return fmt::format(": the launch has only {}", counted(layout.grid.count() * layout.block.count(), "thread"));
+  if (summary.placement != render::Placement::direct) return "";
+  for (const auto& [axis, extent, noun] : {std::tuple{&Dim3::x, layout.columns, "columns"},
+                                           {&Dim3::y, layout.shape.y, "rows"},
+                                           {&Dim3::z, layout.shape.z, "slices"}}) {
+    if (const std::uint64_t span = std::uint64_t{layout.grid.*axis} * (layout.block.*axis); span < extent)
+      return fmt::format(": {} of {} threads reach only {} of its {} {}", counted(layout.grid.*axis, "block"),
+                         layout.block.*axis, span, extent, noun);
+  }
+  return "";
+}
 
 }  // namespace
 
@@ -103,7 +128,10 @@ std::vector<LegendEntry> grid_legend(const Result& result, Coloring coloring, bo
   };
 
   switch (coloring) {
-    case Coloring::value: ramp("value " + prose(summary.lowest), prose(summary.highest)); break;
+    case Coloring::value:
+      if (summary.lowest < summary.highest) ramp("value " + prose(summary.lowest), prose(summary.highest));
+      if (summary.lowest == summary.highest) entries.push_back({"value " + prose(summary.lowest), viridis(0.5)});
+      break;
     case Coloring::pixels: entries.push_back({"the buffer's own pixels", colors().muted}); break;
     case Coloring::block: entries.push_back({"neighbouring blocks differ in colour", category_color(0)}); break;
     case Coloring::warp: categories("warp", result.launch().warps_per_block()); break;
@@ -124,10 +152,12 @@ std::vector<LegendEntry> grid_legend(const Result& result, Coloring coloring, bo
   if (borders && summary.most_touches > 0) entries.push_back({"block", colors().muted, Swatch::outlined});
   if (result.partial) entries.push_back({"not run yet", colors().raised});
   if (coloring == Coloring::reads) return entries;
+  if (only_updates(result) && !result.partial && summary.most_touches > 0 && summary.untouched > 0)
+    entries.push_back({"never updated", colors().raised});
   if (shows_gaps(result) && summary.untouched > 0)
     entries.push_back({"written by nobody", colors().bad, Swatch::hatched});
   if (shows_repeats(result) && summary.touched_again > 0 && coloring != Coloring::writes)
-    entries.push_back({"dotted: written more than once", category_color(3)});
+    entries.push_back({"written more than once", category_color(3), Swatch::dot});
   if (threads_past_edge(result) > 0) entries.push_back({"threads past the edge", colors().muted, Swatch::hatched});
   return entries;
 }
@@ -153,20 +183,17 @@ std::pair<std::string, Tone> grid_sentence(const Result& result) {
   }
   if (summary.most_touches == 0)
     return {fmt::format("The kernel never writes {}: these are the values that it starts with.", name), Tone::muted};
+  if (only_updates(result)) {
+    return {fmt::format("Atomics update {} {} of {}, each {}.",
+                        summary.untouched == 0 ? "all" : grouped(summary.elements - summary.untouched) + " of the", all,
+                        name, summary.most_touches == 1 ? "once" : "up to " + counted(summary.most_touches, "time")),
+            Tone::accent};
+  }
   if (summary.untouched > 0) {
-    const double span_x = static_cast<double>(layout.grid.x) * layout.block.x;
-    const double span_y = static_cast<double>(layout.grid.y) * layout.block.y;
-    std::string cause;
-    if (summary.placement == render::Placement::direct && span_x < layout.columns) {
-      cause = fmt::format(": {} of {} threads reach only {:.0f} of its {} columns", counted(layout.grid.x, "block"),
-                          layout.block.x, span_x, layout.columns);
-    } else if (summary.placement == render::Placement::direct && span_y < layout.shape.y) {
-      cause = fmt::format(": {} of {} threads reach only {:.0f} of its {} rows", counted(layout.grid.y, "block"),
-                          layout.block.y, span_y, layout.shape.y);
-    } else if (summary.placement == render::Placement::linear &&
-               result.facts.at("threads") < static_cast<double>(summary.elements)) {
-      cause = fmt::format(": the launch has only {}", counted(layout.grid.count() * layout.block.count(), "thread"));
-    }
+    const std::string cause =
+        summary.touched_again > 0 && shows_repeats(result)
+            ? fmt::format(", and {} more than once", counted(summary.touched_again, "is written", "are written"))
+            : cause_of_gaps(result);
     return {fmt::format("Nobody writes {} of the {} of {}{}.", grouped(summary.untouched), all, name, cause),
             Tone::warning};
   }

@@ -15,9 +15,12 @@ struct Projection {
   std::array<double, 2> extent;
   std::array<double, 2> cell;
   std::array<double, 2> origin;
+  std::uint32_t slice;
 
   Projection(Rect room, const render::Layout& layout, const Camera& camera)
-      : area(room), extent{static_cast<double>(layout.columns), static_cast<double>(layout.shape.y)} {
+      : area(room),
+        extent{static_cast<double>(layout.columns), static_cast<double>(layout.shape.y)},
+        slice(std::min(camera.slice, layout.shape.z - 1)) {
     // The margin shows threads past the edge.
     const double square = std::min(0.93 * area.size().x / extent[0], 0.88 * area.size().y / extent[1]);
     for (const int axis : {0, 1}) {
@@ -46,14 +49,10 @@ std::uint64_t index_of(const render::Layout& layout, std::uint32_t slice, std::u
 void steer(Camera& camera, Rect area, const render::Layout& layout, bool hovered) {
   const ImGuiIO& io = ImGui::GetIO();
   const Projection before(area, layout, camera);
-  ImVec2 drag = ImGui::IsItemActive() && !ImGui::IsItemActivated() ? io.MouseDelta : ImVec2();
-  float notches = hovered ? io.MouseWheel : 0;
-  if (!io.WantTextInput && io.KeyMods == 0) {
-    const auto held = [&](ImGuiKey key) { return ImGui::IsKeyDown(key) ? std::min(io.DeltaTime, 0.03F) : 0; };
-    notches += 12 * (held(ImGuiKey_W) - held(ImGuiKey_S));
-    drag.x += px(700) * (held(ImGuiKey_A) - held(ImGuiKey_D));
-    if (ImGui::IsKeyPressed(ImGuiKey_F)) camera.fit();
-  }
+  const Steering steering = read_steering(hovered);
+  const ImVec2 drag = steering.drag - ImVec2(px(700) * steering.pan_seconds, 0);
+  const float notches = steering.notches;
+  if (steering.fits) camera.fit();
   if (notches != 0) {
     const double closest = std::max(1.0, px(220) / (std::min(before.cell[0], before.cell[1]) / camera.zoom));
     camera.wanted_zoom = std::clamp(camera.wanted_zoom * std::pow(1.35, notches), 1.0, closest);
@@ -138,14 +137,14 @@ void draw_axes(const Projection& view) {
 }
 
 /// Close up, each element's value and index.
-void draw_values(const Projection& view, const render::Picture& picture, std::uint32_t slice) {
+void draw_values(const Projection& view, const render::Picture& picture) {
   if (view.cell[0] < px(52) || view.cell[1] < px(26)) return;
   const ScopedFont font(Face::mono, 13);
   const unsigned size = size_of(picture.layout.type);
   const auto [left, right] = view.visible(0, view.extent[0]);
   const auto [top, bottom] = view.visible(1, view.extent[1]);
   for (std::uint64_t y = top; y < bottom && left < right; ++y) {
-    const std::uint64_t first = index_of(picture.layout, slice, left, y);
+    const std::uint64_t first = index_of(picture.layout, view.slice, left, y);
     if (first >= picture.planes->elements()) break;
     Bytes row(std::min(right - left, picture.planes->elements() - first) * size);
     picture.planes->read(render::Plane::values, first, row);
@@ -162,7 +161,7 @@ void draw_values(const Projection& view, const render::Picture& picture, std::ui
 }
 
 /// Rings round the elements on show that the selected thread read or wrote.
-void draw_thread_marks(const Scene& scene, const Projection& view, std::uint32_t slice) {
+void draw_thread_marks(const Scene& scene, const Projection& view) {
   const Result& result = scene.result();
   if (!scene.selection.lane || result.log().block != scene.selection.block) return;
   const render::Layout& layout = result.picture->layout;
@@ -172,7 +171,7 @@ void draw_thread_marks(const Scene& scene, const Projection& view, std::uint32_t
     if (access == nullptr || !has_lane(access->mask & ~access->faulted, scene.lane())) continue;
     const std::uint64_t index =
         (access->addresses[scene.lane()] - ptx::buffer_address(*result.analysis.shown)) / size_of(layout.type);
-    if (index >= result.picture->planes->elements() || layout.shape.at(index).z != slice) continue;
+    if (index >= result.picture->planes->elements() || layout.shape.at(index).z != view.slice) continue;
     const Dim3 at = layout.shape.at(index);
     const ImVec2 middle = view.screen(at.x + 0.5, at.y + 0.5);
     const ImVec2 half(std::max(static_cast<float>(view.cell[0]) / 2, px(4)),
@@ -183,13 +182,14 @@ void draw_thread_marks(const Scene& scene, const Projection& view, std::uint32_t
   }
 }
 
-void inspect(const Scene& scene, const Projection& view, std::uint32_t slice, bool clicked) {
+void inspect(const Scene& scene, const Projection& view, bool clicked) {
   const Result& result = scene.result();
   const auto& [planes, layout, summary] = *result.picture;
   const double x = std::floor(view.element(ImGui::GetMousePos(), 0));
   const double y = std::floor(view.element(ImGui::GetMousePos(), 1));
   if (x < 0 || y < 0 || x >= view.extent[0] || y >= view.extent[1]) return;
-  const std::uint64_t index = index_of(layout, slice, static_cast<std::uint64_t>(x), static_cast<std::uint64_t>(y));
+  const std::uint64_t index =
+      index_of(layout, view.slice, static_cast<std::uint64_t>(x), static_cast<std::uint64_t>(y));
   if (index >= planes->elements()) return;
 
   Bytes value(size_of(layout.type));
@@ -209,7 +209,7 @@ void inspect(const Scene& scene, const Projection& view, std::uint32_t slice, bo
                        format_elements(layout.type, value)));
     }
     ImGui::SameLine();
-    text(layout.shape.z > 1 ? fmt::format("column {}, row {}, slice {}", x, y, slice)
+    text(layout.shape.z > 1 ? fmt::format("column {}, row {}, slice {}", x, y, view.slice)
                             : fmt::format("column {0}, row {1}: {1} * {2} + {0}", x, y, layout.shape.x),
          Tone::muted);
     if (result.job.count_reads) text(fmt::format("Read {}.", counted(touches, "time")));
@@ -230,6 +230,39 @@ void inspect(const Scene& scene, const Projection& view, std::uint32_t slice, bo
   });
 }
 
+/// The shader covers only the buffer's part of the panel, at the framebuffer's resolution.
+void draw_buffer(const Scene& scene, const Projection& view, const Camera& camera,
+                 std::optional<render::Painter>& painter) {
+  const ImVec2 low = view.screen(0, 0);
+  const ImVec2 high = view.screen(view.extent[0], view.extent[1]);
+  const Rect box{{std::max(low.x, view.area.min.x), std::max(low.y, view.area.min.y)},
+                 {std::min(high.x, view.area.max.x), std::min(high.y, view.area.max.y)}};
+  if (box.size().x < 1 || box.size().y < 1) return;
+  const Result& result = scene.result();
+  const Coloring coloring = usable_coloring(result, scene.session.setup.coloring);
+  const float density = ImGui::GetIO().DisplayFramebufferScale.x;
+  render::PaintOptions options = paint_options(scene, coloring);
+  options.size = {static_cast<int>(box.size().x * density), static_cast<int>(box.size().y * density)};
+  options.origin = {view.element(box.min, 0), view.element(box.min, 1)};
+  options.span = {1 / (view.cell[0] * density), 1 / (view.cell[1] * density)};
+  options.line *= density;
+  options.slice = view.slice;
+  options.borders = camera.borders;
+  if (!painter) painter.emplace();
+  if (!painter->has_painted(result.picture, options)) Gui::current().forget_last_frame();
+  const ImTextureID texture = painter->paint(result.picture, options, [&] { return heat_levels(result, coloring); });
+  ImGui::GetWindowDrawList()->AddImage(ImTextureRef(texture), box.min, box.max);
+}
+
+void draw_overlays(const Scene& scene, const Projection& view) {
+  const auto pop = [](ImDrawList* draw) { draw->PopClipRect(); };
+  const std::unique_ptr<ImDrawList, decltype(pop)> clipped(ImGui::GetWindowDrawList());
+  clipped->PushClipRect(view.area.min, view.area.max, true);
+  draw_overhang(view, scene.result());
+  draw_values(view, *scene.result().picture);
+  draw_thread_marks(scene, view);
+}
+
 }  // namespace
 
 void GridView::draw(const Scene& scene) {
@@ -243,10 +276,10 @@ void GridView::draw(const Scene& scene) {
         "This view draws what a kernel writes through a pointer argument. The other views work without one.");
   }
   const render::Layout& layout = result.picture->layout;
-  const Coloring coloring = usable_coloring(result, scene.session.setup.coloring);
   const auto [sentence, tone] = grid_sentence(result);
   scene.say(sentence, tone);
-  Rect area = reserve_picture(grid_legend(result, coloring, camera_.borders));
+  Rect area =
+      reserve_picture(grid_legend(result, usable_coloring(result, scene.session.setup.coloring), camera_.borders));
   area.min += ImVec2(px(12) + px(6) * std::floor(std::log10(layout.shape.y * 10.F)), px(16));
   area = {{std::floor(area.min.x), std::floor(area.min.y)},
           {std::floor(std::max(area.max.x, area.min.x + 8)), std::floor(area.max.y)}};
@@ -255,38 +288,19 @@ void GridView::draw(const Scene& scene) {
   const bool clicked = item_clicked();
   if (scene.live) steer(camera_, area, layout, hovered);
   const Projection view(area, layout, camera_);
-  const std::uint32_t slice = std::min(camera_.slice, layout.shape.z - 1);
   Gui::current().mark(scene.live ? "buffer" : "pinned buffer",
                       {view.screen(0, 0), view.screen(view.extent[0], view.extent[1])});
 
-  // The shader covers only the buffer's part of the panel, at the framebuffer's resolution.
-  const ImVec2 low = view.screen(0, 0);
-  const ImVec2 high = view.screen(view.extent[0], view.extent[1]);
-  const Rect box{{std::max(low.x, area.min.x), std::max(low.y, area.min.y)},
-                 {std::min(high.x, area.max.x), std::min(high.y, area.max.y)}};
-  const float density = ImGui::GetIO().DisplayFramebufferScale.x;
-  ImDrawList& draw = *ImGui::GetWindowDrawList();
-  if (Gui::current().has_opengl() && box.size().x >= 1 && box.size().y >= 1) {
-    render::PaintOptions options = paint_options(scene, coloring);
-    options.size = {static_cast<int>(box.size().x * density), static_cast<int>(box.size().y * density)};
-    options.origin = {view.element(box.min, 0), view.element(box.min, 1)};
-    options.span = {1 / (view.cell[0] * density), 1 / (view.cell[1] * density)};
-    options.line *= density;
-    options.slice = slice;
-    options.borders = camera_.borders;
-    if (!painter_) painter_.emplace();
-    if (!painter_->has_painted(result.picture, options)) Gui::current().forget_last_frame();
-    draw.AddImage(ImTextureRef(ImTextureID{
-                      painter_->paint(result.picture, options, [&] { return heat_levels(result, coloring); })}),
-                  box.min, box.max);
+  try {
+    if (Gui::current().has_opengl()) draw_buffer(scene, view, camera_, painter_);
+    draw_overlays(scene, view);
+    draw_axes(view);
+    if (hovered) inspect(scene, view, clicked);
+  } catch (const InputError& error) {
+    ImGui::GetWindowDrawList()->AddRectFilled(area.min, area.max, colors().panel);
+    ImGui::SetCursorScreenPos(area.min);
+    empty_state("This cannot be drawn", as_sentence(error.what()));
   }
-  draw.PushClipRect(area.min, area.max, true);
-  draw_overhang(view, result);
-  draw_values(view, *result.picture, slice);
-  draw_thread_marks(scene, view, slice);
-  draw.PopClipRect();
-  draw_axes(view);
-  if (hovered) inspect(scene, view, slice, clicked);
 }
 
 }  // namespace warpscope::ui

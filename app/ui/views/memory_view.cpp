@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "timeline/text.hpp"
+
 namespace warpscope::ui {
 namespace {
 
@@ -35,7 +37,7 @@ void say(const Scene& scene, const MachineRequest& request) {
   scene.say(
       fmt::format("{}: this {} touches {} in {}{}, moving {} bytes to use {}.", line, verb,
                   counted(note.cost, "sector"), counted(units_touched(request, cache_line_bytes).size(), "cache line"),
-                  note.cost > note.ideal ? fmt::format(" where {} would do", note.ideal) : "",
+                  note.cost > note.ideal ? fmt::format(" where {} would do", counted(note.ideal, "sector")) : "",
                   grouped(std::uint64_t{note.cost} * sector_bytes), used),
       note.cost > note.ideal ? Tone::warning : Tone::good);
 }
@@ -126,18 +128,26 @@ bool uses_memory(const Counts& counts) {
 std::string summary_of(const Counts& counts, double moved) {
   std::string words;
   if (moved > 0) {
-    const double sectors = lessons::measure("sectors_per_request").of(counts);
+    const auto each = [](std::uint64_t sectors, std::uint64_t requests) {
+      return prose(static_cast<double>(sectors) / static_cast<double>(requests));
+    };
+    words = "Sectors: ";
+    if (counts.global_load_requests > 0)
+      words += each(counts.global_load_sectors, counts.global_load_requests) + " per load";
+    if (counts.global_load_requests > 0 && counts.global_store_requests > 0) words += ", ";
+    if (counts.global_store_requests > 0)
+      words += each(counts.global_store_sectors, counts.global_store_requests) + " per store";
     const auto asked = static_cast<double>(counts.global_lane_bytes);
-    words += fmt::format("{} {} a request: {} moved, {} asked for{}. ", prose(sectors),
-                         sectors == 1 ? "sector" : "sectors", byte_size(moved), byte_size(asked),
+    words += fmt::format(". {} moved, {} asked for{}. ", timeline::format_bytes(static_cast<std::uint64_t>(moved)),
+                         timeline::format_bytes(counts.global_lane_bytes),
                          asked > moved ? ", as lanes share addresses" : fmt::format(" ({})", percent(asked, moved)));
   }
   if (counts.constant_requests > 0) {
     words +=
         counts.constant_passes == counts.constant_requests
             ? "Constants are broadcast. "
-            : fmt::format("Constants take {} passes a read. ", prose(static_cast<double>(counts.constant_passes) /
-                                                                     static_cast<double>(counts.constant_requests)));
+            : fmt::format("Constants take {} passes per read. ", prose(static_cast<double>(counts.constant_passes) /
+                                                                       static_cast<double>(counts.constant_requests)));
   }
   return counts.local_requests > 0
              ? words + fmt::format("{} to local memory.", counted(counts.local_requests, "request"))

@@ -178,8 +178,8 @@ void OccupancyView::draw(const Scene& scene) {
   const Rect top{area.min, {area.max.x, middle}};
   const Rect bottom{{area.min.x, middle + px(12)}, area.max};
   const std::array curves{
-      Curve{"threads a block", &BlockNeeds::threads, warp_size, device.max_threads_per_block, warp_size},
-      Curve{"registers a thread", &BlockNeeds::registers, 8, 256, 8},
+      Curve{"threads per block", &BlockNeeds::threads, warp_size, device.max_threads_per_block, warp_size},
+      Curve{"registers per thread", &BlockNeeds::registers, 8, 256, 8},
       Curve{"KiB of shared memory", &BlockNeeds::shared_bytes, 0, device.max_shared_bytes_per_block, 1024, 1024}};
   const int columns = area.size().x > px(640) ? 3 : 2;
   draw_slots(result, column_of(top, 0, columns));

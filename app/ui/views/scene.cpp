@@ -39,64 +39,6 @@ void Scene::say(std::string_view sentence, Tone tone) const {
            Tone::bad);
 }
 
-Rect reserve_picture(std::span<const LegendEntry> entries) {
-  const ImVec2 at = ImGui::GetCursorScreenPos();
-  const ImVec2 room = ImGui::GetContentRegionAvail();
-  const ImVec2 size(std::max(room.x, px(60)), std::max(std::floor(room.y - legend_height(entries)), px(60)));
-  ImGui::Dummy(size);
-  legend(entries);
-  return {at, at + size};
-}
-
-bool pointer_area(const char* name, Rect area) {
-  ImGui::SetCursorScreenPos(area.min);
-  ImGui::InvisibleButton(name, {std::max(area.size().x, 1.F), std::max(area.size().y, 1.F)},
-                         ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonRight);
-  mark_item(name);
-  return ImGui::IsItemHovered() && area.contains(ImGui::GetMousePos());
-}
-
-bool item_clicked() {
-  return ImGui::IsItemDeactivated() && ImGui::IsMouseReleased(ImGuiMouseButton_Left) &&
-         ImGui::GetIO().MouseDragMaxDistanceSqr[ImGuiMouseButton_Left] < px(4) * px(4);
-}
-
-void tooltip(const std::function<void()>& contents) {
-  const ScopedFont font(Face::regular, 14);
-  if (ImGui::IsMouseDragging(ImGuiMouseButton_Left) || !ImGui::BeginTooltip()) return;
-  contents();
-  ImGui::EndTooltip();
-}
-
-void caption(Rect& area, std::string_view words) {
-  const ScopedFont font(Face::bold, small_text);
-  draw_text(area.min, fitted(words, area.size().x), colors().muted);
-  area.min.y += px(19);
-}
-
-std::string percent(double part, double whole) {
-  const double share = whole > 0 ? 100 * part / whole : 0;
-  // Rounding must not make all of nearly all.
-  return fmt::format("{:.3g}%", share > 99.9 && share < 100 ? 99.9 : share);
-}
-
-std::string byte_size(double bytes) {
-  constexpr std::array<std::string_view, 5> units{"B", "KiB", "MiB", "GiB", "TiB"};
-  std::size_t unit = 0;
-  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
-  return fmt::format("{} {}", prose(bytes), units[unit]);
-}
-
-std::string as_sentence(std::string message) {
-  constexpr std::size_t longest = 400;
-  if (message.size() > longest) message = message.substr(0, message.rfind(' ', longest) % message.size()) + " …";
-  // A first word with a dot or an underscore in it is a name.
-  const std::string first = message.substr(0, message.find(' '));
-  if (!first.empty() && std::ranges::all_of(first, [](char c) { return c >= 'a' && c <= 'z'; }))
-    message[0] -= 'a' - 'A';
-  return message.empty() || message.ends_with('.') ? message : message + '.';
-}
-
 void explain_thread(const Launch& launch, std::uint64_t block, std::uint32_t thread) {
   text(fmt::format("Thread {} of block {} is lane {} of warp {}.", format_place(launch.block, thread),
                    format_place(launch.grid, block), thread % warp_size, thread / warp_size));

@@ -5,13 +5,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "lessons/formula.hpp"
-#include "ui/kit/widgets.hpp"
 #include "ui/model/arrays.hpp"
 #include "ui/model/session.hpp"
+#include "ui/views/parts.hpp"
 
 namespace warpscope::ui {
 
@@ -43,27 +42,6 @@ class KernelView {
   virtual ~KernelView() = default;
   virtual void draw(const Scene& scene) = 0;
 };
-
-/// Takes the room above a legend, and draws that legend.
-Rect reserve_picture(std::span<const LegendEntry> entries);
-
-/// An invisible control over `area`, marked as `name`. Returns whether the pointer is on it.
-bool pointer_area(const char* name, Rect area);
-/// Whether the last item was clicked without being dragged.
-bool item_clicked();
-
-/// A tooltip at the pointer, in the ordinary face.
-void tooltip(const std::function<void()>& contents);
-
-/// A caption in the top left corner of `area`, which shrinks to what is below it.
-void caption(Rect& area, std::string_view words);
-
-/// "12.5%"
-std::string percent(double part, double whole);
-/// "4 KiB"
-std::string byte_size(double bytes);
-/// A sentence from a message that starts in lower case.
-std::string as_sentence(std::string message);
 
 /// A thread's place in its block and warp, and its index arithmetic with the numbers filled in.
 void explain_thread(const Launch& launch, std::uint64_t block, std::uint32_t thread);

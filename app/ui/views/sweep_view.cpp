@@ -53,6 +53,9 @@ void say(const Scene& scene, const SweepChoice& choice) {
     return scene.say(
         fmt::format("Running {} of {}…", std::min(sweep.finished() + 1, sweep.list().size()), sweep.list().size()),
         Tone::muted);
+  const SourceRequest& swept = sweep.list().front().setup.source;
+  if (swept.edits != scene.session.setup.source.edits || swept.kernel != scene.session.setup.source.kernel)
+    return scene.say("These bars are of the code as it was. Press Run to sweep it as it is now.", Tone::warning);
   const Measure& measure = plotted(choice);
   const auto score = [&](const Trial& trial) {
     return trial.timing

@@ -124,6 +124,59 @@ TEST(Session, AFileThatChangedOnDiskIsNeverOverwrittenSilently) {
   EXPECT_THAT(read_file(ui.source_file(), 999), HasSubstr("mine"));
 }
 
+TEST(Session, AFileThatCouldNotBeReadIsNeverReplaced) {
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.path() / "large.cu";
+  write_file_atomically(file, plain);
+  resize_file(file, 65 << 20);
+  ui::Documents documents;
+  ui::Documents::Edits edits;
+  documents.edit(file, "typed into what looked empty", edits);
+  EXPECT_THROW(documents.save(file, edits), InputError);
+  EXPECT_EQ(file_size(file), 65U << 20);
+}
+
+TEST(Session, APaddingNeverUndoesALaterChange) {
+  const std::string tiled = R"(__global__ void k(float* out) {
+    __shared__ float tile[32][32];
+    tile[threadIdx.x][0] = threadIdx.x;
+    __syncthreads();
+    out[threadIdx.x] = tile[31 - threadIdx.x][0];
+  })";
+  Windowless ui;
+  ui.open_source(tiled, {{"grid", "1"}, {"block", "32"}});
+  ui.session.setup.view = ui::View::banks;
+  ui.click("Try paddings");
+  ASSERT_TRUE(ui.gui.marks().contains("Apply padding"));
+  auto& edits = ui.session.setup.source.edits;
+  ui.session.documents().edit(ui.source_file(), tiled + "half typed", edits);
+  ui.headline(ui::View::banks);
+  EXPECT_FALSE(ui.gui.marks().contains("Apply padding"));
+
+  edits.clear();
+  write_file_atomically(ui.source_file(), tiled + "// saved by another editor");
+  update_until(ui.session, [&] { return ui.session.paddings().list().empty(); });
+}
+
+TEST(Session, ASweepRunsAsManyLaunchesAsThePicture) {
+  Windowless ui;
+  ui.open_source(
+      R"(#include <cstdio>
+    __global__ void k(int* now, int* next, int by) { *next = *now + by; if (*next == 6) printf("six\n"); })",
+      {{"grid", "1"}, {"block", "1"}, {"now", "i32[1]:zeros"}, {"next", "i32[1]"}, {"by", "1"}, {"launches", "3"}});
+  ui.session.setup.feedback = {{"now", "next"}};
+  ui.session.sweep().start(ui::value_trials(ui.session.setup, "by", {.from = 1, .to = 3}), false);
+  ui.session.settle();
+  std::vector<double> printed;
+  for (const ui::Trial& trial : ui.session.sweep().list()) printed.push_back(trial.facts.at("printed_lines"));
+  EXPECT_THAT(printed, ::testing::ElementsAre(0, 1, 0));
+
+  ui.session.documents().edit(ui.source_file(), plain, ui.session.setup.source.edits);
+  ui.session.setup.arguments.clear();
+  ui.session.setup.feedback.clear();
+  EXPECT_THAT(ui.headline(ui::View::sweep), HasSubstr("the code as it was"));
+}
+
 TEST(Session, ASetupFromSomebodyElseCannotReplaceAFile) {
   Windowless ui;
   ui.open_source(plain);

@@ -88,6 +88,28 @@ TEST(Views, LaunchesShowsTheTreeAndLeadsToWhoLaunched) {
   EXPECT_EQ(ui.session.setup.view, View::launches);
 }
 
+TEST(Views, AThreadsLaunchesAreToldInWords) {
+  Windowless ui;
+  ui.open_lesson("child-launches");
+  ui.headline(View::launches);
+  // A square of 64 is split into four of 32, and each of those into four of 16.
+  EXPECT_EQ(ui.gui.words().at("launched"),
+            "Line 11: it launches refine<<<(2, 2), 64>>>, which leads to 4 more launches.");
+}
+
+TEST(Views, AHeadlineSaysWhatMattersMostInThePicture) {
+  Windowless ui;
+  for (const auto& [lesson, words] :
+       {std::pair{"indexing-3d", "4 blocks of 2 threads reach only 8 of its 12 slices"},
+        {"partial-warps", "no thread for 24 of its 32 lanes"},
+        {"half-atomics", "Atomics update all 64 elements of counters, each up to 4,096 times"},
+        {"private-bins", "32 lanes update only 8 words"},
+        {"histogram", "are written more than once"}}) {
+    ui.open_lesson(lesson);
+    EXPECT_THAT(ui.headline(ui.session.setup.view), HasSubstr(words));
+  }
+}
+
 TEST(Views, AHugeLaunchCostsNoMoreToDraw) {
   Windowless ui;
   const auto most_vertices = [&] {
@@ -150,7 +172,8 @@ TEST(Views, MemoryShowsSectorsConstantsAndLocalMemory) {
     ui.session.select_line({ui.result().instruction_at(0).source.file, line});
     return ui.headline(View::memory);
   };
-  EXPECT_THAT(sentence(7), HasSubstr("5 sectors in 2 cache lines where 4 would do, moving 160 bytes to use 128"));
+  EXPECT_THAT(sentence(7),
+              HasSubstr("5 sectors in 2 cache lines where 4 sectors would do, moving 160 bytes to use 128"));
   EXPECT_THAT(sentence(5), HasSubstr("8 different constants"));
   EXPECT_THAT(sentence(4), HasSubstr("local memory"));
   ui.set("stride", "32");
