@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <list>
+#include <optional>
+
 #include <utility>
 
 #include "analysis/rules/host_warp.hpp"
@@ -61,14 +63,55 @@ void start(const Run& run, Block& block, u64 number) {
   }
 }
 
-void add_heat(Run& run, const Block& block) {
-  const int shift = std::countr_zero(run.inputs.warps_per_bin());
-  for (const Warp& warp : block.warps) {
-    HeatBin& bin = run.recording.heat[(block.number * block.warps.size() + warp.index) >> shift];
-    for (const auto field : {&HeatBin::instructions, &HeatBin::lane_instructions, &HeatBin::divergent_branches})
-      if (warp.heat.*field != 0) std::atomic_ref(bin.*field).fetch_add(warp.heat.*field, std::memory_order_relaxed);
+/// Adds up the heat of warps in a row that share a bin, since other threads may be adding to it or its neighbours.
+class HeatSum {
+ public:
+  explicit HeatSum(Run& run) : bins_(run.recording.heat), shift_(std::countr_zero(run.inputs.warps_per_bin())) {}
+  HeatSum(const HeatSum&) = delete;
+  HeatSum& operator=(const HeatSum&) = delete;
+  ~HeatSum() { flush(); }
+
+  void add(const Block& block) {
+    for (const Warp& warp : block.warps) {
+      const u64 bin = (block.number * block.warps.size() + warp.index) >> shift_;
+      if (bin != bin_) flush();
+      bin_ = bin;
+      for (const auto field : fields) sum_.*field += warp.heat.*field;
+    }
   }
-}
+
+ private:
+  static constexpr std::array fields{&HeatBin::instructions, &HeatBin::lane_instructions, &HeatBin::divergent_branches};
+
+  void flush() {
+    for (const auto field : fields)
+      if (const auto amount = std::exchange(sum_.*field, 0); amount != 0)
+        std::atomic_ref(bins_[bin_].*field).fetch_add(amount, std::memory_order_relaxed);
+  }
+
+  std::span<HeatBin> bins_;
+  int shift_;
+  u64 bin_ = 0;
+  HeatBin sum_;
+};
+
+/// The block numbers that one thread has claimed. Neighbours share lines of memory, so it claims several in a row.
+class Claim {
+ public:
+  std::optional<u64> next(Run& run) {
+    if (next_ == end_) {
+      const u64 left = run.end_block - std::min(run.end_block, run.next_block.load(std::memory_order_relaxed));
+      const u64 count = std::clamp<u64>(left / (8 * run.cores), 1, 32);
+      next_ = std::min(run.end_block, run.next_block.fetch_add(count, std::memory_order_relaxed));
+      end_ = std::min(run.end_block, next_ + count);
+    }
+    return next_ < end_ ? std::optional(next_++) : std::nullopt;
+  }
+
+ private:
+  u64 next_ = 0;
+  u64 end_ = 0;
+};
 
 class BlockRunner {
  public:
@@ -223,16 +266,18 @@ void run_blocks(Worker& worker) {
   Context context{.worker = &worker};
   std::list<Block> resident;
   std::list<Block> spare;
+  Claim claim;
+  HeatSum heat(run);
   std::size_t bytes = 0;
   const auto take_block = [&] {
     if (spare.empty() && (resident.size() == max_resident_blocks || bytes > max_resident_bytes)) return false;
-    const u64 number = run.next_block.fetch_add(1, std::memory_order_relaxed);
-    if (number >= run.end_block) return false;
+    const std::optional<u64> number = claim.next(run);
+    if (!number) return false;
     if (spare.empty()) bytes += allocate(run, spare.emplace_back());
     resident.splice(resident.end(), spare, spare.begin());
-    start(run, resident.back(), number);
-    if (std::atomic<float>* progress = run.inputs.options.progress; progress != nullptr && number % 16 == 0)
-      progress->store(static_cast<float>(number) / static_cast<float>(run.end_block), std::memory_order_relaxed);
+    start(run, resident.back(), *number);
+    if (std::atomic<float>* progress = run.inputs.options.progress; progress != nullptr && *number % 16 == 0)
+      progress->store(static_cast<float>(*number) / static_cast<float>(run.end_block), std::memory_order_relaxed);
     return true;
   };
 
@@ -243,7 +288,7 @@ void run_blocks(Worker& worker) {
     for (auto block = resident.begin(); block != resident.end();) {
       const BlockRunner::Outcome outcome = BlockRunner(context, *block).run();
       advanced |= outcome != BlockRunner::Outcome::waited;
-      if (outcome == BlockRunner::Outcome::finished) add_heat(run, *block);
+      if (outcome == BlockRunner::Outcome::finished) heat.add(*block);
       if (const auto done = block++; outcome == BlockRunner::Outcome::finished)
         spare.splice(spare.begin(), resident, done);
     }

@@ -1,10 +1,11 @@
 #include "cpu/cpu_engine.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
 #include <future>
 #include <list>
-#include <thread>
 
 #include "analysis/program_cache.hpp"
 #include "base/error.hpp"
@@ -141,6 +142,7 @@ class CpuEngine : public Engine {
     spread_constants(run);
     spread_thread_indices(run);
     run_prologue(run);
+    run.cores = cores_;
     run.end_block = launch.grid.count();
     run.recording.counters.resize(run.kernel.plan.slots);
     run.recording.bytes_written.resize(launch.buffers.size());
@@ -165,7 +167,6 @@ class CpuEngine : public Engine {
   }
 
   void execute(Run& run) {
-    static const u64 cores = std::max(1U, std::thread::hardware_concurrency());
     std::list<Worker> workers;
     const auto add_worker = [&]() -> Worker& {
       if (patterns_.size() == workers.size()) patterns_.push_back(std::make_unique<Patterns>());
@@ -183,7 +184,7 @@ class CpuEngine : public Engine {
     Worker& first = add_worker();
     first.recruit_at = std::chrono::steady_clock::now() + worth_threads;
     first.recruit = [&] {
-      while (workers.size() < cores && run.next_block < run.end_block && workers.size() < run.end_block)
+      while (workers.size() < run.cores && run.next_block < run.end_block && workers.size() < run.end_block)
         tasks.push_back(std::async(std::launch::async, work, std::ref(add_worker())));
     };
     tasks.push_back(std::async(std::launch::deferred, work, std::ref(first)));
@@ -208,6 +209,7 @@ class CpuEngine : public Engine {
   }
 
   const std::vector<LiveArray>* live_arrays_;
+  unsigned cores_ = usable_cores();
   ProgramCache<DecodedKernel> kernels_;
   HostRegions memory_;
   std::vector<std::unique_ptr<Patterns>> patterns_;
@@ -221,6 +223,11 @@ class CpuEngine : public Engine {
 };
 
 }  // namespace
+
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+}
 
 std::unique_ptr<Engine> make_engine() { return std::make_unique<CpuEngine>(nullptr); }
 

@@ -8,6 +8,9 @@
 
 namespace warpscope::cpu {
 
+/// How many threads a run may take: the cores that this one is allowed on, as by taskset or a cluster's scheduler.
+unsigned usable_cores();
+
 /// Runs PTX on this machine's cores, 32 lanes a step.
 std::unique_ptr<Engine> make_engine();
 

@@ -54,6 +54,8 @@ struct Run {
   Recording recording;
   std::mutex mutex;
 
+  /// The most workers that it may have.
+  u64 cores = 1;
   u64 end_block = 0;
   alignas(64) std::atomic<u64> next_block = 0;
   /// Changes whenever any worker does more than wait.

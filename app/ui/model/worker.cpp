@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/feedback.hpp"
+#include "cpu/cpu_engine.hpp"
 #include "render/gl_canvas.hpp"
 #include "ui/model/failure.hpp"
 #include "ui/model/route_facts.hpp"
@@ -89,7 +90,7 @@ class Worker::Runner {
       result = analyze(job, Extent::block, stop, Where::cpu);
       const double instructions =
           static_cast<double>(result->totals.instructions) * static_cast<double>(result->launch().grid.count());
-      if (instructions <= quick_instructions_per_core * std::thread::hardware_concurrency())
+      if (instructions <= quick_instructions_per_core * cpu::usable_cores())
         result = analyze(job, Extent::grid, stop, Where::cpu);
     } catch (const CompileError&) {
       throw;
