@@ -186,11 +186,13 @@ void Executor::finish() {
       return std::holds_alternative<KernelLaunch>(task->work) || std::holds_alternative<Copy>(task->work);
     });
   };
-  if (!changed_.wait_for(lock, patience_at_exit, has_ended)) {
+  // Where a host function ends the program, the work behind it never starts.
+  const auto patience = runs_host_functions ? 0s : patience_at_exit;
+  if (!changed_.wait_for(lock, patience, has_ended)) {
     channel::append(
         channel::Note{"The program ended without waiting for its last kernels, so their times are missing."});
     stop_.request_stop();
-    changed_.wait_for(lock, patience_at_exit, has_ended);
+    changed_.wait_for(lock, patience, has_ended);
   }
   settle(guards_);
   if (!output_.empty())

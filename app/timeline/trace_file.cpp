@@ -10,6 +10,7 @@ namespace {
 
 Trace read_by_content(const std::filesystem::path& path, const std::stop_token& stop) {
   std::error_code error;
+  if (std::filesystem::is_other(path, error)) throw InputError("it is a pipe or a device; save it as a file first");
   if (std::filesystem::file_size(path, error) == 0) throw InputError("it is empty");
   if (error) throw InputError("{}", error.message());
   std::string start(16, '\0');

@@ -74,10 +74,12 @@ bool find_device_pointer(const channel::MemoryFault& fault) {
   return false;
 }
 
-/// After the program's own destructors.
+const pid_t first_process = getpid();
+
+/// After the program's own destructors. A child made by fork cannot free what it inherits.
 [[gnu::destructor]] void find_leaks() {
   const std::unique_lock lock(program().mutex, std::try_to_lock);
-  if (!lock) return;
+  if (!lock || getpid() != first_process) return;
   std::map<channel::Stack, channel::Leak> leaks;
   for (const auto& [address, allocation] : program().allocations) {
     if (allocation.kind == MemoryKind::registered) continue;

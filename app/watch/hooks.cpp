@@ -215,7 +215,7 @@ struct Hook<Call, Result(Arguments...)> {
         after(Call(), arguments...);
       else if (OneOf<Call, call::cudaGetLastError, call::cudaPeekAtLastError>)
         note_error_taken();
-      else if (result != cudaErrorNotReady)
+      else if (result != cudaErrorNotReady || !OneOf<Call, call::cudaEventQuery, call::cudaStreamQuery>)
         note_failure(Call::name, result);
       return result;
     }

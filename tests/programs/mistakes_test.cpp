@@ -36,7 +36,8 @@ WARPSCOPE_ON_BOTH_ENGINES(Mistakes);
 
 TEST_P(Mistakes, AreFoundAtTheirLinesAndRightCodeHasNone) {
   const TestProgram program("mistakes.cu", GetParam());
-  for (const char* argument : {"unchecked", "checked", "copies", "host_pointer"}) run_and_check(program, argument);
+  for (const char* argument : {"unchecked", "early_time", "checked", "copies", "host_pointer"})
+    run_and_check(program, argument);
   EXPECT_EQ(run_and_check(program, "device_pointer").status, 128 + SIGSEGV);
   EXPECT_THAT(run_and_check(program, "leak").findings.at(0).message, HasSubstr("300 bytes in 3 allocations"));
   EXPECT_EQ(run_and_check(program, "none").output, "0 8192\n7\n7 7\n");
@@ -46,6 +47,7 @@ TEST(MistakesWithoutAGpu, IncludeEarlyReadsAndThoseOfKernels) {
   const TestProgram program("mistakes.cu");
   run_and_check(program, "early");
   run_and_check(program, "wrong_stream");
+  run_and_check(program, "fork");
   const Ran overrun = run_and_check(program, "overrun");
   EXPECT_EQ(overrun.findings.at(0).message,
             "Thread 16 of block 0 writes out[16], one past the end of its 16 elements.");

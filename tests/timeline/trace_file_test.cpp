@@ -241,6 +241,7 @@ TEST_F(TraceFile, NamesWhatIsWrong) {
   EXPECT_THAT(reading(database(nsight).substr(0, 9000)), refuses_with("truncated"));
   EXPECT_THAT(reading("[" + std::string(max_event_bytes + 1, ' ')), refuses_with("limit of 64 MiB"));
   EXPECT_THAT([&] { read_trace(folder.path() / "absent.json"); }, refuses_with("absent.json"));
+  EXPECT_THAT([] { read_trace("/dev/null"); }, refuses_with("save it as a file"));
   for (std::size_t length = 1; length + 2 < torch.size(); length += 997)
     EXPECT_THAT(reading(torch.substr(0, length)), refuses_with("truncated")) << length;
 }

@@ -1,5 +1,9 @@
 // One host-side mistake for each argument, and their look-alikes that are right. A line that must get a finding says
 // "expect ARGUMENT KIND".
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -37,6 +41,19 @@ int main(int argc, char** argv) {
     for (int i = 0; i < 3; ++i)
       fill<<<1, 2048>>>(device, 16);  // expect unchecked unchecked-error
     set<1><<<0, 1>>>(device);  // expect unchecked unchecked-error
+  } else if (mistake == "early_time") {
+    static std::atomic<bool> may_end;
+    cudaEvent_t start, stop;
+    float ms;
+    cudaEventCreate(&start), cudaEventCreate(&stop), cudaEventRecord(start);
+    cudaLaunchHostFunc(0, [](void*) { while (!may_end) continue; }, nullptr);
+    cudaEventRecord(stop);
+    cudaEventQuery(stop);
+    cudaEventElapsedTime(&ms, start, stop);  // expect early_time unchecked-error
+    may_end = true;
+  } else if (mistake == "fork") {
+    if (fork() == 0) std::exit(0);
+    wait(nullptr);
   } else if (mistake == "checked") {
     CHECK(cudaMalloc(&lost, size_t(1) << 50));
     if (cudaSetDevice(99) != cudaSuccess) std::puts("no such device");
