@@ -7,15 +7,22 @@ namespace {
 
 constexpr std::size_t pitch_alignment = 512;
 
-void allocate(Call& call, void** pointer, MemoryKind kind, std::size_t bytes, unsigned flags = 0) {
-  void*& result = at(pointer);
-  result =
-      bytes == 0 ? nullptr : pointer_to(call.runtime.memory.allocate(kind, call.thread.device, bytes, flags)->address);
+/// Null for no bytes.
+AllocationPtr allocate(Call& call, void** pointer, MemoryKind kind, int device, std::size_t bytes, unsigned flags = 0) {
+  at(pointer) = nullptr;  // Also where it fails.
+  if (bytes == 0) return nullptr;
+  AllocationPtr made = call.runtime.memory.allocate(kind, device, bytes, flags);
+  *pointer = pointer_to(made->address);
+  return made;
 }
 
 void allocate_now(Call& call, void** pointer, MemoryKind kind, std::size_t bytes, unsigned flags = 0) {
   call.refuse_during_capture();
-  allocate(call, pointer, kind, bytes, flags);
+  allocate(call, pointer, kind, call.thread.device, bytes, flags);
+}
+
+void allocate_in_pool(Call& call, void** pointer, int device, std::size_t bytes) {
+  if (const AllocationPtr made = allocate(call, pointer, MemoryKind::device, device, bytes)) made->is_pooled = true;
 }
 
 cudaPitchedPtr allocate_rows(Call& call, cudaExtent extent) {
@@ -63,9 +70,12 @@ bool is_on_device(const Call& call, cudaMemLocation location) {
 
 // Each device has one pool, which is the device's memory.
 cudaMemPool_t pool_of(int device) { return static_cast<cudaMemPool_t>(pointer_to(device + 1)); }
-Device& device_of(Call& call, cudaMemPool_t pool) {
+int owner_of(const Call& call, cudaMemPool_t pool) {
   require(address_of(pool) - 1 < call.runtime.devices.size());
-  return call.runtime.devices[address_of(pool) - 1];
+  return static_cast<int>(address_of(pool) - 1);
+}
+auto& attributes_of(Call& call, cudaMemPool_t pool) {
+  return call.runtime.devices[owner_of(call, pool)].pool_attributes;
 }
 
 }  // namespace
@@ -185,13 +195,11 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t 
 }
 
 cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  return api([&](Call& call) { call.stream(stream), allocate(call, pointer, MemoryKind::device, bytes); });
+  return api([&](Call& call) { allocate_in_pool(call, pointer, call.stream(stream).device, bytes); });
 }
 
 cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
-  return api([&](Call& call) {
-    call.stream(stream), device_of(call, pool), allocate(call, pointer, MemoryKind::device, bytes);
-  });
+  return api([&](Call& call) { call.stream(stream), allocate_in_pool(call, pointer, owner_of(call, pool), bytes); });
 }
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
@@ -205,14 +213,14 @@ cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
 }
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) { return cudaDeviceGetDefaultMemPool(pool, device); }
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
-  return api([&](Call& call) { device_of(call, pool); });
+  return api([&](Call& call) { owner_of(call, pool); });
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
   return api([&](Call& call) {
-    device_of(call, pool).pool_attributes[attribute] = attribute < cudaMemPoolAttrReleaseThreshold
-                                                           ? at(static_cast<int*>(value))
-                                                           : at(static_cast<std::uint64_t*>(value));
+    attributes_of(call, pool)[attribute] = attribute < cudaMemPoolAttrReleaseThreshold
+                                               ? at(static_cast<int*>(value))
+                                               : at(static_cast<std::uint64_t*>(value));
   });
 }
 
@@ -220,10 +228,36 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribut
   return api([&](Call& call) {
     require(attribute <= cudaMemPoolAttrReleaseThreshold, cudaErrorNotSupported);
     const bool is_switch = attribute < cudaMemPoolAttrReleaseThreshold;
-    const std::uint64_t setting = device_of(call, pool).pool_attributes.try_emplace(attribute, is_switch).first->second;
+    const std::uint64_t setting = attributes_of(call, pool).try_emplace(attribute, is_switch).first->second;
     if (is_switch)
       at(static_cast<int*>(value)) = static_cast<int>(setting);
     else
       at(static_cast<std::uint64_t*>(value)) = setting;
+  });
+}
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* grants, size_t count) {
+  return api([&](Call& call) {
+    const int owner = owner_of(call, pool);
+    require(grants != nullptr || count == 0);
+    for (const auto& [location, access] : std::span(grants, count)) {
+      require(location.type == cudaMemLocationTypeDevice && access != cudaMemAccessFlagsProtRead,
+              cudaErrorNotSupported);
+      const int user = call.ordinal(location.id);
+      require(user != owner || access == cudaMemAccessFlagsProtReadWrite, cudaErrorInvalidDevice);
+      // Queued kernels may still use what is taken away.
+      if (access == cudaMemAccessFlagsProtNone) call.runtime.executor.wait_for_kernels(call.lock);
+      call.runtime.memory.set_pool_access(user, owner, access != cudaMemAccessFlagsProtNone);
+    }
+  });
+}
+
+cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* access, cudaMemPool_t pool, cudaMemLocation* location) {
+  return api([&](Call& call) {
+    require(at(location).type == cudaMemLocationTypeDevice &&
+            static_cast<std::size_t>(location->id) < call.runtime.devices.size());
+    at(access) = call.runtime.memory.has_pool_access(location->id, owner_of(call, pool))
+                     ? cudaMemAccessFlagsProtReadWrite
+                     : cudaMemAccessFlagsProtNone;
   });
 }

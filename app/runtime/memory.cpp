@@ -130,7 +130,8 @@ void Memory::reset(int device) {
   for (const auto& [address, allocation] : std::map(allocations_))
     if (allocation->device == device) release(allocation);
   for (std::size_t i = 0; i < declared_.size(); ++i) initialise(*variables_[device][i], declared_[i]);
-  std::erase_if(peers_, [&](const auto& pair) { return pair.first == device || pair.second == device; });
+  for (auto* pairs : {&peers_, &pool_users_})
+    std::erase_if(*pairs, [&](const auto& pair) { return pair.first == device || pair.second == device; });
   views_.clear();
 }
 
@@ -175,12 +176,20 @@ bool Memory::set_peer_access(int device, int peer, bool is_enabled) {
   return is_enabled ? peers_.emplace(device, peer).second : peers_.erase({device, peer}) == 1;
 }
 
+void Memory::set_pool_access(int device, int owner, bool is_enabled) {
+  views_.clear();
+  if (is_enabled)
+    pool_users_.emplace(device, owner);
+  else
+    pool_users_.erase({device, owner});
+}
+
 std::shared_ptr<const MemoryView> Memory::view(int device) {
   if (views_.contains(device)) return views_[device];
   MemoryView view{.owners = variables_[device]};
   for (const auto& [address, allocation] : allocations_)
     if (allocation->kind != MemoryKind::device || allocation->device == device ||
-        peers_.contains({device, allocation->device}))
+        (allocation->is_pooled ? pool_users_ : peers_).contains({device, allocation->device}))
       view.owners.push_back(allocation);
 
   for (const AllocationPtr& owner : view.owners) view.arrays.push_back({owner->address, owner->bytes});

@@ -42,6 +42,8 @@ struct Allocation {
   Mapping storage;
   Mapping host_view;
   bool is_variable = false;
+  /// Other devices reach it by the access that its pool gives them, and not as peers.
+  bool is_pooled = false;
 
   bool is_on_host() const { return kind == MemoryKind::pinned || kind == MemoryKind::registered; }
 };
@@ -82,6 +84,9 @@ class Memory {
 
   /// False where nothing changed.
   bool set_peer_access(int device, int peer, bool is_enabled);
+  /// Whether kernels of `device` can reach memory from the pool of `owner`.
+  bool has_pool_access(int device, int owner) const { return device == owner || pool_users_.contains({device, owner}); }
+  void set_pool_access(int device, int owner, bool is_enabled);
   /// The same one until something is allocated or freed.
   std::shared_ptr<const MemoryView> view(int device);
 
@@ -102,7 +107,8 @@ class Memory {
   /// The one unused for longest comes first, so that a stale pointer stays bad.
   std::deque<std::uint32_t> free_regions_;
   std::uint64_t next_spare_address_;
-  std::set<std::pair<int, int>> peers_;
+  /// A device, and one whose memory it may use.
+  std::set<std::pair<int, int>> peers_, pool_users_;
   std::map<int, std::shared_ptr<const MemoryView>> views_;
 };
 

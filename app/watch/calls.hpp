@@ -15,7 +15,8 @@
   X(cudaHostRegister) X(cudaHostUnregister) X(cudaMalloc) X(cudaMalloc3D) X(cudaMallocAsync) \
   X(cudaMallocFromPoolAsync) X(cudaMallocHost) X(cudaMallocManaged) X(cudaMallocPitch) X(cudaMemAdvise) \
   X(cudaMemGetInfo) X(cudaMemPoolGetAttribute) X(cudaMemPoolSetAttribute) X(cudaMemPoolTrimTo) \
-  X(cudaMemPrefetchAsync) X(cudaPointerGetAttributes) X(cudaStreamAttachMemAsync) \
+  X(cudaMemPoolGetAccess) X(cudaMemPoolSetAccess) X(cudaMemPrefetchAsync) X(cudaPointerGetAttributes) \
+  X(cudaStreamAttachMemAsync) \
   X(cudaGetSymbolAddress) X(cudaGetSymbolSize) X(cudaMemcpy) X(cudaMemcpy2D) X(cudaMemcpy2DAsync) X(cudaMemcpy3D) \
   X(cudaMemcpy3DAsync) X(cudaMemcpy3DPeer) X(cudaMemcpy3DPeerAsync) X(cudaMemcpyAsync) X(cudaMemcpyFromSymbol) \
   X(cudaMemcpyFromSymbolAsync) X(cudaMemcpyPeer) X(cudaMemcpyPeerAsync) X(cudaMemcpyToSymbol) \

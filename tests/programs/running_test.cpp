@@ -32,11 +32,13 @@ TEST(WithoutAGpu, AProgramGetsAPredictedTimelineAndEventTimes) {
 }
 
 TEST(WithoutAGpu, SeveralDevicesShareMemoryOnlyAsPeers) {
-  const Ran ran = TestProgram("runs.cu", EngineChoice::cpu, 2).run({"peers"});
+  const TestProgram program("runs.cu", EngineChoice::cpu, 2);
+  const Ran ran = program.run({"peers"});
   EXPECT_EQ(ran.output,
             "2 devices, peers 1, value "
             "15\ncudaSuccess\ncudaErrorPeerAccessAlreadyEnabled\ncudaErrorIllegalAddress\ncudaSuccess\n");
   EXPECT_EQ(ran.trace.devices.size(), 2);
+  EXPECT_EQ(program.run({"pools"}).output, "3 cudaSuccess\n0 cudaErrorIllegalAddress\n");
 }
 
 TEST(WithoutAGpu, OrderAndObjectsCarryFromKernelToKernel) {

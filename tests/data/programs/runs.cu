@@ -59,6 +59,24 @@ void peers() {
   std::puts(cudaGetErrorName(cudaMemcpy(&value, first, 4, cudaMemcpyDeviceToHost)));
 }
 
+// A pool's memory is shared by the pool's own setting, whatever the peers are.
+void pools() {
+  cudaMemPool_t pool;
+  cudaMemAccessDesc second{{cudaMemLocationTypeDevice, 1}};
+  int* pooled;
+  cudaDeviceGetDefaultMemPool(&pool, 0), cudaMallocAsync(&pooled, 4, 0), cudaDeviceSynchronize();
+  cudaSetDevice(1);
+  for (const cudaMemAccessFlags wanted : {cudaMemAccessFlagsProtReadWrite, cudaMemAccessFlagsProtNone}) {
+    second.flags = wanted;
+    cudaMemPoolSetAccess(pool, &second, 1);
+    cudaMemAccessFlags got;
+    cudaMemPoolGetAccess(&got, pool, &second.location);
+    add<<<1, 1>>>(pooled, 1);
+    std::printf("%d %s\n", got, cudaGetErrorName(cudaDeviceSynchronize()));
+    cudaDeviceEnablePeerAccess(0, 0);
+  }
+}
+
 // Chains work through random streams with events, directly or as a graph. It must run in the order issued.
 void chains(unsigned seed) {
   std::mt19937 random(seed);
@@ -107,6 +125,7 @@ int main(int argc, char** argv) {
   cudaMalloc(&device, 256);
   if (what == "overlap") overlap();
   if (what == "peers") peers();
+  if (what == "pools") pools();
   if (what == "chains") chains(std::atoi(argv[2]));
   if (what == "virtual") make<<<1, 1>>>((Shape**)device), ask<<<1, 1>>>((Shape**)device), cudaDeviceSynchronize();
   if (what == "refusals") refusals(device);

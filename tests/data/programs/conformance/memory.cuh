@@ -119,6 +119,29 @@ void pools() {
   TRY(cudaFree(second));
   TRY(cudaFreeAsync(nullptr, stream));
   TRY(cudaMemPoolTrimTo(pool, 0));
+
+  cudaMemLocation here{cudaMemLocationTypeDevice, 0}, absent{cudaMemLocationTypeDevice, 5};
+  cudaMemLocation host{cudaMemLocationTypeHost}, nowhere{cudaMemLocationTypeInvalid};
+  cudaMemAccessFlags access = cudaMemAccessFlagsProtRead;
+  TRY(cudaMemPoolGetAccess(&access, pool, &here)), SHOW(access);
+  TRY(cudaMemPoolGetAccess(&access, pool, &absent));
+  TRY(cudaMemPoolGetAccess(&access, pool, &nowhere));
+  const cudaMemAccessDesc grant{here, cudaMemAccessFlagsProtReadWrite}, revoke{here, cudaMemAccessFlagsProtNone},
+      only_read{here, cudaMemAccessFlagsProtRead}, to_absent{absent, grant.flags}, to_host{host, grant.flags},
+      to_nowhere{nowhere, grant.flags};
+  TRY(cudaMemPoolSetAccess(pool, &grant, 1));
+  TRY(cudaMemPoolSetAccess(pool, &grant, 0));
+  TRY(cudaMemPoolSetAccess(pool, &revoke, 1));
+  TRY(cudaMemPoolSetAccess(pool, &only_read, 1));
+  TRY(cudaMemPoolSetAccess(pool, &to_absent, 1));
+  TRY(cudaMemPoolSetAccess(pool, &to_host, 1));
+  TRY(cudaMemPoolSetAccess(pool, &to_nowhere, 1));
+  TRY(cudaMemPoolGetAccess(&access, pool, &here)), SHOW(access);
+
+  // A host function may not call the runtime.
+  cudaLaunchHostFunc(stream, [](void*) { TRY(cudaStreamQuery(nullptr)); }, nullptr);
+  cudaStreamSynchronize(stream);
+  TRY(cudaMalloc(&first, size_t(1) << 46)), SHOW(first == nullptr);
 }
 
 void memory() {
