@@ -37,6 +37,8 @@ void write_all(const File& file, const fs::path& path, const std::function<void(
 std::string read_file(const fs::path& path, std::uint64_t limit_bytes) {
   std::error_code error;
   const std::uint64_t size = fs::file_size(path, error);
+  if (error == std::errc::not_supported)
+    throw InputError("cannot read {}: it is a pipe or device, not a file", path.string());
   if (error) throw InputError("cannot read {}: {}", path.string(), error.message());
   if (size > limit_bytes)
     throw InputError("{} has {} bytes; the limit for such a file is {}", path.string(), size, limit_bytes);

@@ -230,6 +230,7 @@ bool Rescue::mend(const std::vector<Diagnostic>& errors) {
     first_errors_ = errors;
     // A slip of syntax is the user's to fix, and puts our outline of the file in doubt.
     if (missing_headers_.empty() && errors[0].message.starts_with("expected")) return false;
+    if (errors[0].message == "unterminated comment") return false;
   }
   // Errors in device code may only follow from those in host code, so we go on for as long as there are the latter.
   while (++dropping_rounds_ <= max_dropping_rounds) {

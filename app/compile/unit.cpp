@@ -147,6 +147,18 @@ class Gatherer {
     return std::nullopt;
   }
 
+  /// Windows and macOS do not tell capitals from small letters.
+  std::optional<fs::path> in_other_case(const fs::path& wanted) {
+    std::vector<fs::path> found;
+    for (std::error_code ignored; const fs::path& file : fs::directory_iterator(wanted.parent_path(), ignored))
+      if (lower_case(file.filename().string()) == lower_case(wanted.filename().string()) && is_present(file))
+        found.push_back(file);
+    if (found.size() != 1) return std::nullopt;
+    add_once(unit_.assumptions,
+             fmt::format("{} was taken for {}.", found[0].filename().string(), wanted.filename().string()));
+    return found[0];
+  }
+
   std::optional<fs::path> find(std::string name, const std::optional<fs::path>& beside) {
     std::ranges::replace(name, '\\', '/');
     // A setup may bring the text of a header that this machine lacks.
@@ -154,7 +166,11 @@ class Gatherer {
     if (beside && is_known(*beside / name)) return *beside / name;
     for (const fs::path& folder : folders_)
       if (is_known(folder / name)) return folder / name;
-    return is_system_header(name) ? std::nullopt : guess(name);
+    if (is_system_header(name)) return std::nullopt;
+    if (!beside) return guess(name);
+    unit_.inputs.push_back(FileStamp::of(*beside / name));  // It may yet be written.
+    const std::optional<fs::path> guessed = guess(name);
+    return guessed ? guessed : in_other_case(*beside / name);
   }
 
   /// What takes a directive's place in the copy, if it changes.

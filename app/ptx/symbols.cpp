@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/error.hpp"
+#include "base/symbols.hpp"
 #include "ptx/address_space.hpp"
 #include "ptx/link.hpp"
 
@@ -175,7 +176,7 @@ void Symbols::lay_out_globals(Kernel& kernel) {
   for (const Variable* variable : reached_variables_.list) {
     if (variable->space == Space::shared) continue;
     if (variable->is_extern)
-      throw InputError("the variable {} is declared here but defined in another file", variable->name);
+      throw InputError("the variable {} is declared here but defined in another file", demangled(variable->name));
     const auto region = static_cast<std::uint32_t>(first_variable_region + kernel.variables.size());
     if (region == first_buffer_region)
       throw InputError("a kernel may use {} variables and strings", first_buffer_region - first_variable_region);

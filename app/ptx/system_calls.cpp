@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "base/symbols.hpp"
 #include "ptx/symbols.hpp"
 
 namespace warpscope::ptx {
@@ -85,8 +86,8 @@ Operand SystemCalls::emit(const Instruction& call, std::string_view name, const 
   if (is_of_runtime && !result) result = emit_launch_call(request);
   if (is_of_runtime && !result) result = emit_other_call(request);
   if (!result)
-    refuse(is_of_runtime ? request.name + " on the device" : "the external function " + request.name, call.source,
-           call.ptx_line);
+    refuse(is_of_runtime ? request.name + " on the device" : "the external function " + demangled(request.name),
+           call.source, call.ptx_line);
   kernel_.uses_device_runtime |= is_of_runtime;
   out_.caveat(is_of_runtime ? "The device runtime's own instructions, as for a launch, are not counted."
                             : "The instructions inside malloc and free are not counted.");

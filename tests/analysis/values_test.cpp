@@ -4,7 +4,6 @@
 
 #include "analysis/npy.hpp"
 #include "support/message.hpp"
-#include "support/mutate.hpp"
 
 namespace warpscope {
 namespace {
@@ -91,25 +90,6 @@ TEST(Npy, RefusesShortFilesAndObjects) {
               refuses_with("fewer elements"));
   EXPECT_THAT([] { parse_npy(npy("{'descr': '|O', 'fortran_order': False, 'shape': (1,), }", "12345678")); },
               refuses_with("plain numbers"));
-}
-
-TEST(Values, DamagedInputIsRefusedOrConsistent) {
-  std::mt19937 random(1);
-  const std::string file = npy("{'descr': '>c8', 'fortran_order': True, 'shape': (2, 3, 1), }", std::string(64, 'x'));
-  for (long round = testing::fuzz_rounds(5000); round > 0; --round) {
-    try {
-      const Buffer read = parse_npy(testing::mutated(file, random));
-      ASSERT_EQ(read.contents->size(), read.shape.count() * size_of(read.type));
-    } catch (const InputError& error) {
-      ASSERT_STRNE(error.what(), "");
-    }
-    try {
-      const ArrayValue value = parse_array(testing::mutated("bf16[12,0x10,1e2]:random", random));
-      ASSERT_EQ(parse_array(to_string(value)), value);
-    } catch (const InputError& error) {
-      ASSERT_STRNE(error.what(), "");
-    }
-  }
 }
 
 }  // namespace

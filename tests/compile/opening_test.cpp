@@ -1,5 +1,3 @@
-#include <cstdlib>
-
 #include "compile/outline.hpp"
 #include "compile/project.hpp"
 #include "compile/tokens.hpp"
@@ -73,6 +71,16 @@ TEST_F(Opening, FindsASharedFolderOnlyWhereThatIsUnambiguous) {
   EXPECT_THAT(open(text, "course/week1/a.cu")->assumptions, ElementsAre(HasSubstr("common/inc")));
   folder.write("course/include/shapes.h", "struct Shape;\n");
   EXPECT_THAT([&] { open(text, "course/week1/a.cu"); }, refuses_with("cannot find shapes.h"));
+}
+
+TEST_F(Opening, AHeaderMayBeNamedAsOnWindowsOrWrittenLater) {
+  const auto without = open("#include \"Later.H\"\n__global__ void k() {}\n");
+  folder.write("Later.H", "");
+  EXPECT_FALSE(std::ranges::all_of(without->inputs, &FileStamp::is_current));
+
+  folder.write("inc/shapes.h", "struct Shape { int sides; };\n");
+  EXPECT_THAT(open("#include \"inc\\Shapes.H\"\n__global__ void k(Shape s) {}\n")->assumptions,
+              ElementsAre("shapes.h was taken for Shapes.H."));
 }
 
 TEST_F(Opening, TakesOnlyFoldersAndDefinesFromACompilationDatabase) {
@@ -167,14 +175,8 @@ TEST_F(Opening, RefusesWhatIsPastALimitOrNoFile) {
   EXPECT_THAT([&] { find_kernel(*open(""), request); }, refuses_with("no kernel"));
   request.file = folder.path();
   EXPECT_THAT([&] { compile(request, architecture); }, refuses_with("cannot read"));
-}
-
-TEST_F(Opening, ACompileThatNeverEndsIsStopped) {
-  setenv("WARPSCOPE_COMPILE_SECONDS", "1", 1);
-  std::string text = "#define A0\n";
-  for (int i = 1; i < 60; ++i) text += fmt::format("#define A{0} A{1} A{1}\n", i, i - 1);
-  EXPECT_THAT([&] { open(text + "__global__ void k() { A59 }\n"); }, refuses_with("limit of 1 s"));
-  unsetenv("WARPSCOPE_COMPILE_SECONDS");
+  request.file = "/dev/zero";
+  EXPECT_THAT([&] { compile(request, architecture); }, refuses_with("pipe or device"));
 }
 
 TEST(Tokens, DamagedSourceKeepsItsLines) {

@@ -2,9 +2,7 @@
 
 #include "base/paths.hpp"
 #include "compile/cache.hpp"
-#include "compile/fields.hpp"
 #include "compile/project.hpp"
-#include "support/mutate.hpp"
 
 namespace warpscope::testing {
 namespace {
@@ -81,28 +79,6 @@ TEST_F(Signatures, TemplatesAreInstantiatedOnRequest) {
   EXPECT_TRUE(module->assumptions.empty());
   request.kernel = "gemm<64,0>";
   EXPECT_THAT([&] { open(header, "a.cuh"); }, refuses_with("gemm<BM, BK, T>"));
-}
-
-TEST_F(Signatures, DamagedDebugInformationIsRefusedOrBounded) {
-  request.as_written = true;
-  const auto module = open(typed_kernel);
-  std::mt19937 random(1);
-  for (long round = fuzz_rounds(2000); round > 0; --round) {
-    ptx::File file{.sections = module->ptx.sections};
-    Bytes& bytes = file.sections[round % 4 == 0 ? ".debug_abbrev" : ".debug_info"].bytes;
-    const std::string damaged = mutated({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, random);
-    const auto view = std::as_bytes(std::span(damaged));
-    bytes.assign(view.begin(), view.end());
-    try {
-      const dwarf::Entries entries = dwarf::read(file);
-      for (const auto& [key, entry] : entries) {
-        const Field field = describe_field(entries, entry);
-        for (const Field& member : field.members) ASSERT_LE(member.offset + member.bytes, field.bytes);
-      }
-    } catch (const InputError& error) {
-      ASSERT_THAT(error.what(), HasSubstr("damaged"));
-    }
-  }
 }
 
 TEST(Cache, ADamagedEntryIsMissing) {

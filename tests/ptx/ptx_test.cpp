@@ -93,6 +93,8 @@ TEST(PtxLowering, RefusesByNameAndLine) {
   EXPECT_THAT([] { kernel_with("mov.u32 %r1, %cluster_ctarank;"); },
               ThrowsMessage<InputError>(HasSubstr("%cluster_ctarank")));
   EXPECT_THROW(kernel_with("ld.param.u64 %rd1, [out+64];"), InputError);
+  EXPECT_THAT([] { kernel_with("call _Z6helperv, ();", ".extern .func _Z6helperv();\n"); },
+              ThrowsMessage<InputError>(HasSubstr("function helper()")));
 }
 
 /// Follows the jumps, taking the nth conditional one if bit n of `choices` is set, and lists the markers passed.

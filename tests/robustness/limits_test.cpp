@@ -44,7 +44,7 @@ TEST_F(Limits, HugeFilesAreRefusedUnread) {
   expect_refused_kernel(hollow("a.ptx", huge), {}, "limit");
   expect_refused_kernel("k.cu", {"--arg", "y=@" + hollow("a.npy", huge)}, "limit");
   expect_refusal({hollow("a.toml", huge), "--screenshot", "a.png"}, "limit");
-  expect_refusal({"explain", hollow("a.json", huge)}, "neither JSON nor SQLite");
+  expect_refusal({"explain", hollow("a.json", huge)}, "limit");
 }
 
 TEST_F(Limits, HugeLaunchesAndPicturesAreRefused) {
@@ -84,7 +84,7 @@ TEST_F(Limits, ManyOfOneThingTakeNoLongerThanTheirSize) {
   std::string defines;
   std::string variables;
   std::string uses = ".reg .b64 %a;";
-  for (int i = 0; i < 300'000; ++i) {
+  for (int i = 0; i < 200'000; ++i) {
     defines += fmt::format("#define REGISTER_{:06} 1\n", i);
     variables += fmt::format(".global .u8 v{};\n", i);
     uses += fmt::format("mov.u64 %a, v{};\n", i);

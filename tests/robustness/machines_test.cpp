@@ -61,6 +61,11 @@ TEST_F(Machine, AMissingOrOldCompilerSaysWhatToInstall) {
   EXPECT_THAT(warpscope({"devices"}).output, HasSubstr("install g++"));
 }
 
+TEST_F(Machine, HelpHasExamplesAndThereIsAVersion) {
+  EXPECT_THAT(warpscope({"--help"}).output, HasSubstr("Examples:"));
+  EXPECT_THAT(warpscope({"--version"}).output, ::testing::MatchesRegex("Warpscope [0-9]+(\\.[0-9]+){2}\n"));
+}
+
 TEST_F(Machine, AGpuThatIsNotThereIsNeverReplacedByAnother) {
   expect_refusal({"analyze", "k.cu", "--gpu", "99"}, "the GPU engine cannot run");
 }
