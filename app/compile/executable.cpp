@@ -142,6 +142,12 @@ fs::path cudart_file() {
 Executable::Executable(const SourceRequest& request, std::uint32_t architecture, CudaRuntime runtime,
                        const std::stop_token& stop)
     : unit_(gather_unit(request)) {
+  // nvcc has read the runtime's header before our defines, and the watching library lacks the calls that it would
+  // choose.
+  if (unit_.prologue.find("CUDA_API_PER_THREAD_DEFAULT_STREAM") != npos)
+    throw InputError(
+        "a program cannot be built here with CUDA_API_PER_THREAD_DEFAULT_STREAM; name cudaStreamPerThread in its "
+        "calls, or build it yourself and record that");
   Rescue rescue(unit_);
   const std::vector<std::string> linking = link_options(folder_, runtime);
   for (;;) {

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <thread>
 
+#include "analysis/capture.hpp"
 #include "robustness/user.hpp"
 
 namespace warpscope::testing {
@@ -57,6 +58,20 @@ TEST_F(Limits, HugeLaunchesAndPicturesAreRefused) {
 
 TEST_F(Limits, ABufferThatMemoryCannotHoldGetsAMessage) {
   expect_refused_kernel("k.cu", {"--grid", "1", "--arg", "y=u8[1200000000]"}, "memory");
+}
+
+TEST_F(Limits, ALargeCapturedVariableIsSearchedInPlace) {
+  folder.write("a.cu", "__device__ char image[64 << 20];\n__global__ void k() { image[threadIdx.x] = 1; }\n");
+  write_capture({.symbol = "_Z1kv", .memory = {{"image", 1 << 30, std::make_shared<Bytes>(64 << 20)}}},
+                folder.path() / "a.capture", /*wait_for_disk=*/false);
+  memory_limit = 800 << 20;
+  const ProcessResult result = warpscope({"analyze", "a.cu", "--capture", "a.capture", "--engine", "cpu"});
+  EXPECT_EQ(result.status, 0) << result.errors;
+}
+
+TEST_F(Limits, ADefineThatCannotTakeEffectIsRefused) {
+  expect_refusal({"record", "-D", "CUDA_API_PER_THREAD_DEFAULT_STREAM", folder.write("a.cu", "int main() {}")},
+                 "cudaStreamPerThread");
 }
 
 TEST_F(Limits, DeepNestingIsRefused) {
