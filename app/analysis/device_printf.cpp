@@ -65,7 +65,7 @@ std::string convert(std::string_view& rest, Arguments& arguments, const MemoryRe
 
   if (kind == '%') return "%";
   if (kind == 's') return printed(format + kind, arguments.next_string(read).c_str());
-  if (kind == 'p') return printed(format + kind, arguments.next<void*>());
+  if (kind == 'p') return printed(format + kind, reinterpret_cast<void*>(arguments.next<std::uint64_t>()));
   if (kind == 'c') return printed(format + kind, arguments.next<int>());
   if (std::string_view("eEfFgGaA").find(kind) != std::string_view::npos)
     return printed(format + kind, arguments.next<double>());
