@@ -1,6 +1,7 @@
 #include "record/user_program.hpp"
 
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -56,7 +57,10 @@ class SignalRelay {
 /// A bare name means one on PATH, else one in this folder.
 std::string located(const std::filesystem::path& program) {
   const bool is_local = !program.has_parent_path() && !find_on_path(program) && std::filesystem::exists(program);
-  return is_local ? "." / program : program;
+  const std::filesystem::path path = is_local ? "." / program : program;
+  if (path.has_parent_path() && is_regular_file(path) && access(path.c_str(), X_OK) != 0)
+    throw InputError("cannot run {}: it is not executable, and only a .cu file is compiled first", program.string());
+  return path;
 }
 
 /// A value of CUDA_VISIBLE_DEVICES that leaves one of the devices that we see.

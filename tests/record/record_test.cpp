@@ -48,6 +48,11 @@ TEST_F(Record, RefusesBeforeRunningWhereTheTraceCannotBeWritten) {
   EXPECT_EQ(result.output, "");
 }
 
+TEST_F(Record, SaysWhyAFileThatExistsCannotRun) {
+  folder.write("main.cpp", "int main() {}");
+  EXPECT_THAT(record({"main.cpp"}).errors, HasSubstr("it is not executable"));
+}
+
 TEST_F(Record, NeverReplacesItsInputOrAnotherRunsTrace) {
   const auto run = [&](std::vector<std::string> command) {
     command.insert(command.begin(), install_prefix() / "bin/warpscope");

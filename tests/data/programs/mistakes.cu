@@ -46,7 +46,7 @@ int main(int argc, char** argv) {
     cudaEvent_t start, stop;
     float ms;
     cudaEventCreate(&start), cudaEventCreate(&stop), cudaEventRecord(start);
-    cudaLaunchHostFunc(0, [](void*) { while (!may_end) continue; }, nullptr);
+    cudaLaunchHostFunc(0, [](void*) { for (int waited = 0; waited < 5000 && !may_end; ++waited) usleep(1000); }, nullptr);
     cudaEventRecord(stop);
     cudaEventQuery(stop);
     cudaEventElapsedTime(&ms, start, stop);  // expect early_time unchecked-error
