@@ -52,7 +52,10 @@ Trace Laboratory::run(const ExperimentRequest& request, const std::stop_token& s
     trace.notes.insert(trace.notes.begin(), fmt::format("This was not run, because {}.", obstacle));
     return trace;
   }
-  return experiment.user_kernel ? kernel_->run(experiment, request.cuda_events, stop) : runner_->run(plan_, stop);
+  Trace trace =
+      experiment.user_kernel ? kernel_->run(experiment, request.cuda_events, stop) : runner_->run(plan_, stop);
+  pinned_speed_.add_to(trace, stop);
+  return trace;
 }
 
 Trace Laboratory::predict_last() const {

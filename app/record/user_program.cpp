@@ -15,6 +15,7 @@
 #include "base/text.hpp"
 #include "compile/compile.hpp"
 #include "gpu/devices.hpp"
+#include "record/pinned_speed.hpp"
 #include "record/program_findings.hpp"
 #include "record/program_forecast.hpp"
 #include "record/read_log.hpp"
@@ -205,6 +206,7 @@ Recording UserProgram::run(const ProgramRun& how, const std::stop_token& stop) c
     recording.findings = findings_in(journals, *state.executable, state.files, recording.status == 0);
     std::ranges::copy(state.executable->assumptions(), std::back_inserter(trace.notes));
   }
+  if (state.uses_gpu && recording.status == 0) PinnedSpeed().add_to(trace, {});
   command.arguments.front() = named;
   trace.title = timeline::valid_utf8(named.filename().string());
   trace.parameters = timeline::valid_utf8(fmt::format("{}", fmt::join(command.arguments, " ")));

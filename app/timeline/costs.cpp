@@ -17,8 +17,6 @@ constexpr std::int64_t usual_gap_ns = 1'500;
 constexpr std::int64_t handover_ns = 100'000;
 /// More than a device can run at once. Further operations keep their recorded durations.
 constexpr std::size_t max_running = 192;
-/// Smaller copies say more about latency than about bandwidth.
-constexpr std::uint64_t large_copy_bytes = 1 << 20;
 
 /// Fills in the calls' costs, and for each operation what last held up the thread that issued it.
 void measure_calls(const Trace& trace, Schedule& schedule) {
@@ -278,6 +276,12 @@ CopyCurve own_pinned_speed(const Trace& trace, const std::vector<Sweep::Duplex>&
   }
   constexpr double small_bytes = 4096;
   constexpr double small_us = 1;
+  if (bytes == 0) {
+    // A second's worth, at the speed that was measured beside the run.
+    bytes = 1e6 * static_cast<double>(direction == OperationKind::copy_in ? trace.pinned_in_mb_per_s
+                                                                          : trace.pinned_out_mb_per_s);
+    ns = 1e9;
+  }
   if (bytes == 0) return {};
   return {{{small_bytes, small_us}, {bytes, std::max(ns / 1e3, small_us)}}};
 }

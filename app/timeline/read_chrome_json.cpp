@@ -39,6 +39,8 @@ std::int64_t integer(element value, std::int64_t otherwise = 0) {
 
 std::uint32_t count(element value) { return std::clamp<std::int64_t>(integer(value), 0, none - 1); }
 
+std::uint32_t count_or_zero(element object, const char* key) { return object[key].error() ? 0 : count(object[key]); }
+
 /// Process and thread ids may be numbers or text.
 std::int64_t identity(element value) {
   return value.is_string() ? static_cast<std::int64_t>(std::hash<std::string_view>{}(text_of(value)) % 1'000'000'000)
@@ -191,7 +193,7 @@ class Reader {
   }
 
   void read_device(element device) {
-    const auto limit = [&](const char* key) { return device[key].error() ? 0 : count(device[key]); };
+    const auto limit = [&](const char* key) { return count_or_zero(device, key); };
     builder_.describe_device(limit("id"), {.name = std::string(device["name"].error() ? "" : text_of(device["name"])),
                                            .sm_count = limit("numSms"),
                                            .max_threads_per_sm = limit("maxThreadsPerMultiprocessor"),
@@ -212,6 +214,8 @@ class Reader {
     trace.method = text_of(ours["method"]);
     trace.parameters = text_of(ours["parameters"]);
     trace.dropped_records += count(ours["dropped_records"]);
+    trace.pinned_in_mb_per_s = count_or_zero(ours, "pinned_in_mb_per_s");
+    trace.pinned_out_mb_per_s = count_or_zero(ours, "pinned_out_mb_per_s");
     for (const element note : ours["notes"]) trace.notes.emplace_back(text_of(note));
     for (const element facts : ours["streams"]) {
       const std::uint32_t index = builder_.stream(0, integer(facts["device"]), integer(facts["stream"]));

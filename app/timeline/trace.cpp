@@ -14,6 +14,12 @@ std::uint64_t count_gpu_operations(const Trace& trace) {
   });
 }
 
+bool has_large_copy(const Trace& trace, HostMemory memory) {
+  return std::ranges::any_of(trace.works, [&](const Work& work) {
+    return work.crosses_bus() && work.host_memory == memory && work.bytes >= large_copy_bytes;
+  });
+}
+
 Span gpu_span(const Trace& trace) {
   Span span{std::numeric_limits<std::int64_t>::max(), 0};
   for (const Operation& operation : trace.operations)

@@ -107,6 +107,9 @@ struct Trace {
   /// What a reader should know before trusting it, a sentence each.
   std::vector<std::string> notes;
   std::uint64_t dropped_records = 0;
+  /// How fast pinned memory crosses this machine's bus, where that was measured beside the run; else zero.
+  std::uint64_t pinned_in_mb_per_s = 0;
+  std::uint64_t pinned_out_mb_per_s = 0;
 
   /// Limits that the trace does not give are zero.
   std::vector<Device> devices;
@@ -129,6 +132,12 @@ struct Trace {
 
 /// The number of kernels, copies and memsets.
 std::uint64_t count_gpu_operations(const Trace& trace);
+
+/// Smaller copies say more about latency than about bandwidth.
+inline constexpr std::uint64_t large_copy_bytes = 1 << 20;
+
+/// Whether it has a large copy between the device and host memory of this kind.
+bool has_large_copy(const Trace& trace, HostMemory memory);
 
 /// From the start of the first kernel, copy or memset to the end of the last.
 Span gpu_span(const Trace& trace);

@@ -213,6 +213,10 @@ void note_missing_facts(const Trace& trace, Explanation& explanation) {
                                                       trace.devices[trace.device_of(index)].sm_count == 0);
     unexplained += explanation.wait_of(index).reason == Reason::unexplained;
   }
+  if (explanation.remedies.pinned_in.points.empty() && has_large_copy(trace, HostMemory::pageable) &&
+      std::ranges::count(explanation.causes, Reason::pageable_memory, &Cause::kind) == 0)
+    notes.emplace_back(
+        "The trace lacks this machine's speed with pinned memory, so what its pageable copies cost cannot be judged.");
   const auto lacks = [&](std::uint64_t count, const char* fact, const char* one, const char* many, const char* causes) {
     if (count > 0)
       notes.push_back(fmt::format("The trace lacks {} of {}, so {} cannot be judged there.", fact,

@@ -109,11 +109,13 @@ class ChromeWriter {
     fmt::format_to(out_.end(), FMT_COMPILE("{}"),
                    fmt::format("{{\"schemaVersion\":1,\"displayTimeUnit\":\"ms\",\n"
                                R"("warpscope":{{"version":{},"source":"{}","title":{},"method":{},"parameters":{},)"
-                               "\"dropped_records\":{},\"notes\":[{}],\"streams\":[\n{}]}},\n"
+                               R"("dropped_records":{},"pinned_in_mb_per_s":{},"pinned_out_mb_per_s":{},)"
+                               "\"notes\":[{}],\"streams\":[\n{}]}},\n"
                                "\"deviceProperties\":[{}],\n\"traceEvents\":[\n",
                                trace_format_version, dashed_name(trace_.source), json_string(trace_.title),
                                json_string(trace_.method), json_string(trace_.parameters), trace_.dropped_records,
-                               fmt::join(notes, ","), fmt::join(streams, ",\n"), fmt::join(devices, ",\n")));
+                               trace_.pinned_in_mb_per_s, trace_.pinned_out_mb_per_s, fmt::join(notes, ","),
+                               fmt::join(streams, ",\n"), fmt::join(devices, ",\n")));
   }
 
   void label(const char* what, std::int64_t process, std::uint64_t thread, std::string_view name) {

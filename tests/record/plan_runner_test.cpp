@@ -5,6 +5,7 @@
 #include "analysis/names.hpp"
 #include "base/machine.hpp"
 #include "record/calibrate.hpp"
+#include "record/pinned_speed.hpp"
 #include "timeline/samples.hpp"
 
 namespace warpscope::record {
@@ -25,6 +26,17 @@ class OnGpu : public ::testing::TestWithParam<PlanRunner::Clock> {
 
 INSTANTIATE_TEST_SUITE_P(Clocks, OnGpu, ::testing::Values(PlanRunner::Clock::best, PlanRunner::Clock::cuda_events),
                          [](const auto& test) { return std::string(magic_enum::enum_name(test.param)); });
+
+TEST_P(OnGpu, PageableMemoryIsBlamedForWhatPinningSaves) {
+  Experiment experiment{.streams = 1, .mib = 64, .kernel_ms = 0.1};
+  const double pinned_ms = total_ms(run(experiment));
+  experiment.host_memory = E::Memory::pageable;
+  Trace pageable = run(experiment);
+  PinnedSpeed().add_to(pageable, {});
+  const Cause cause = explain(pageable).causes.at(0);
+  EXPECT_EQ(cause.kind, Reason::pageable_memory);
+  EXPECT_NEAR(ms(cause.cost_ns), total_ms(pageable) - pinned_ms, 0.2 * total_ms(pageable));
+}
 
 TEST_P(OnGpu, KernelsTakeTheStatedTimeAndTakeTurnsWithTheDefaultStream) {
   Experiment experiment{

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/files.hpp"
 #include "samples.hpp"
 #include "timeline/text.hpp"
 #include "timeline/trace_file.hpp"
@@ -147,6 +148,21 @@ TEST(Explain, DoesNotGuessWithoutCallsOrMemoryKinds) {
   EXPECT_THAT(explanation.causes, IsEmpty());
   EXPECT_THAT(explanation.notes, Contains(HasSubstr("pageable-memory cannot be judged")));
   EXPECT_THAT(explanation.notes, Contains(HasSubstr("host-sync and launch-bound cannot be judged")));
+}
+
+TEST(Explain, OnAnUnknownGpuPageableCopiesAreJudgedByTheMeasuredPinnedSpeed) {
+  Trace trace = on_ideal_device({.streams = 1, .mib = 64, .kernel_ms = 0.1, .host_memory = E::Memory::pageable});
+  trace.devices[0].name = "Another GPU";
+  EXPECT_THAT(explain(trace).notes, Contains(HasSubstr("what its pageable copies cost cannot be judged")));
+
+  // Each copy would then take 0.1 ms.
+  trace.pinned_in_mb_per_s = trace.pinned_out_mb_per_s = (64 << 20) / 100;
+  const TemporaryFolder folder;
+  write_trace(trace, folder.path() / "trace.json");
+  const Explanation explanation = explain(read_trace(folder.path() / "trace.json"));
+  ASSERT_THAT(explanation.causes, ::testing::Not(IsEmpty()));
+  EXPECT_EQ(explanation.causes[0].kind, Reason::pageable_memory);
+  EXPECT_NEAR(ms(explanation.causes[0].cost_ns), total_ms(trace) - 0.3, 0.05);
 }
 
 TEST(Explain, AReplayWithNothingRemovedGivesTheRecordedLength) {
