@@ -102,7 +102,7 @@ LaneAccess lane_access(const Result& result, std::uint32_t step, std::uint32_t l
   if (array) {
     done.place = array->item_name(address);
   } else if (access.space == ptx::Space::local || access.space == ptx::Space::stack) {
-    done.place = fmt::format("local+{}", static_cast<std::uint32_t>(address));
+    done.place = fmt::format("local{:+}", static_cast<std::int32_t>(address - ptx::local_base));
   } else if (ptx::region_of(address) == ptx::parameter_region) {
     done.place = fmt::format("parameters+{}", address - ptx::region_base(ptx::parameter_region));
   } else if (ptx::region_of(address) == ptx::heap_region) {

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/paths.hpp"
 #include "lessons/setup_file.hpp"
+#include "render/image.hpp"
 
 namespace warpscope::ui {
 namespace {
@@ -51,7 +52,21 @@ fs::path keeper_of(const fs::path& file) {
   return keeper;
 }
 
+Documents::Edits edits_in(const fs::path& keeper) try {
+  return lessons::load_setup(keeper).source.edits;
+} catch (const InputError&) {
+  return {};  // Usually there is no such file.
+}
+
 }  // namespace
+
+std::optional<fs::path> set_aside_unsaved(const fs::path& file, const Documents::Edits& others) {
+  const fs::path keeper = keeper_of(file);
+  if (const Documents::Edits kept = edits_in(keeper); kept.empty() || kept == others) return std::nullopt;
+  const fs::path aside = render::unused_path(keeper.parent_path(), file.stem().string(), "toml");
+  rename(keeper, aside);
+  return aside;
+}
 
 void keep_unsaved(const std::filesystem::path& file, const Documents::Edits& edits, Documents& documents) {
   const std::filesystem::path keeper = keeper_of(file);
@@ -70,12 +85,7 @@ void keep_unsaved(const std::filesystem::path& file, const Documents::Edits& edi
 Documents::Edits recover_unsaved(const std::filesystem::path& file, Documents& documents) {
   const std::filesystem::path keeper = keeper_of(file);
   Documents::Edits edits;
-  try {
-    for (auto& [edited, text] : lessons::load_setup(keeper).source.edits)
-      documents.edit(edited, std::move(text), edits);
-  } catch (const InputError&) {
-    return {};  // Usually there is no such file.
-  }
+  for (auto& [edited, text] : edits_in(keeper)) documents.edit(edited, std::move(text), edits);
   for (const auto& [edited, text] : edits) {
     const auto kept = FileStamp::of(keeper).modified;
     documents.set_contested(edited, kept == before_any_file || FileStamp::of(edited).modified > kept);

@@ -86,6 +86,11 @@ void Session::start(lessons::Opening opening) {
   if (options_.remember && setup.source.edits.empty()) {
     setup.source.edits = recover_unsaved(setup.source.file, documents_);
     if (!setup.source.edits.empty()) notify("Your unsaved edits from last time are back. Revert discards them.");
+  } else if (options_.remember) {
+    attempt([&] {
+      if (const auto aside = set_aside_unsaved(setup.source.file, setup.source.edits))
+        notify("This setup has edits of its own. Your earlier unsaved ones are in " + aside->string(), Tone::warning);
+    });
   }
   kept_ = setup.source;
   program_->follow(setup, documents_);  // From now on its file is watched.

@@ -77,7 +77,10 @@ void ProgramPanel::draw_controls() {
   const bool has_gpu = session_.options().engine.engine != EngineChoice::cpu && !gpu::survey().gpus.empty();
   if (session_.lesson() && session_.lesson()->setup.program.shown) {
     const ScopedFont font(Face::regular, 14);
-    if (has_gpu && setup.on_cpu) paragraph("This runs on the CPU runtime, and not on your GPU.", Tone::warning);
+    if (!has_gpu || !setup.on_cpu) return;
+    constexpr std::string_view words = "This runs on the CPU runtime, and not on your GPU.";
+    Gui::current().mark_words("where it runs", words);
+    paragraph(words, Tone::warning);
     return;
   }
   row_label("arguments");

@@ -38,18 +38,21 @@ void FileDialog::ask_to_save(std::string title, const std::filesystem::path& sug
 }
 
 void FileDialog::enter(const std::filesystem::path& folder) {
-  folder_ = lessons::real_path(folder.empty() ? "." : folder);
-  entries_.clear();
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_, error)) {
-    std::error_code ignored;
-    const std::string name = entry.path().filename().string();
-    if (!name.starts_with('.')) entries_.push_back({!entry.is_directory(ignored), name});
-    Gui::current().cover(name);
+  entries_ = {{false, ".."}};
+  problem_.clear();
+  try {
+    folder_ = lessons::real_path(folder.empty() ? "." : folder);
+    for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
+      std::error_code ignored;
+      const std::string name = entry.path().filename().string();
+      if (!name.starts_with('.')) entries_.push_back({!entry.is_directory(ignored), name});
+      Gui::current().cover(name);
+    }
+  } catch (const std::filesystem::filesystem_error& error) {
+    problem_ = "cannot list this folder: " + error.code().message();
   }
-  std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::tie(entry.is_file, entry.name); });
-  entries_.insert(entries_.begin(), {false, ".."});
-  problem_ = error ? fmt::format("cannot list this folder: {}", error.message()) : "";
+  std::ranges::sort(entries_.begin() + 1, entries_.end(), {},
+                    [](const Entry& entry) { return std::tie(entry.is_file, entry.name); });
 }
 
 void FileDialog::accept() {

@@ -115,8 +115,9 @@ void Shell::copy_command_line(const Result& result) {
                              .run = {.step_limit = result.job.step_limit}},
                             capture);
   ImGui::SetClipboardText(line.c_str());
-  session_.notify(
-      fmt::format("Copied{}: {}", result.job.source.edits.empty() ? "" : " (it does not see unsaved edits)", line));
+  session_.notify(fmt::format("Copied{}{}: {}",
+                              result.job.source.edits.empty() ? "" : " (it does not see unsaved edits)",
+                              result.job.launches > 1 ? " (it runs the first launch only)" : "", line));
 }
 
 void Shell::draw_file_menu() {

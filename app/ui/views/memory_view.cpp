@@ -112,8 +112,9 @@ void draw_request(const Scene& scene, const MachineRequest& request, Rect area) 
     }
     draw.AddRect(box.min - ImVec2(1, 1), box.max + ImVec2(1, 1), colors().muted);
     const std::optional<ArrayInfo> array = array_at(result, request.space, number * unit);
-    const std::string label =
-        array ? array->item_name(number * unit) : fmt::format("byte {}", number * unit % (1U << 20));
+    const std::string label = array ? array->item_name(number * unit)
+                                    : fmt::format("byte {}{}", number * unit % (1U << 20),
+                                                  request.space == ptx::Space::local ? " of each thread's own" : "");
     if (box.min.x < free_from || box.min.x + text_size(label).x > area.max.x) continue;
     draw_text({box.min.x, box.max.y + px(3)}, label, colors().muted);
     free_from = box.min.x + text_size(label).x + px(14);

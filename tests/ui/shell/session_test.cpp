@@ -211,6 +211,24 @@ TEST(Session, UnsavedEditsOutliveTheProcessAndLessonsNeverChange) {
   unsetenv("XDG_STATE_HOME");
 }
 
+TEST(Session, ASetupsEditsDoNotReplaceUnsavedOnes) {
+  const TemporaryFolder state;
+  setenv("XDG_STATE_HOME", state.path().c_str(), 1);
+  {
+    ui::Session session({.remember = true}, {}, nullptr, [] {});
+    const std::filesystem::path file = lessons::real_path(state.write("k.cu", plain));
+    session.start(lessons::opening_of(file, {}));
+    session.documents().edit(file, "// unsaved", session.setup.source.edits);
+    lessons::Setup other = session.setup;
+    other.source.edits[file] = "// from a setup";
+    session.start({other});
+    session.setup.source.edits.clear();
+    EXPECT_THAT(session.notice().value().message, HasSubstr("k-001.toml"));
+  }
+  EXPECT_EQ(lessons::load_setup(state_dir() / "unsaved/k-001.toml").source.edits.begin()->second, "// unsaved");
+  unsetenv("XDG_STATE_HOME");
+}
+
 TEST(Session, DamagedSettingsGiveTheDefaults) {
   const TemporaryFolder config;
   setenv("XDG_CONFIG_HOME", config.path().c_str(), 1);

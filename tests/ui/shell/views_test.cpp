@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "gpu/devices.hpp"
 #include "ui/support/windowless.hpp"
 
 namespace warpscope::testing {
@@ -108,6 +109,20 @@ TEST(Views, AHeadlineSaysWhatMattersMostInThePicture) {
     ui.open_lesson(lesson);
     EXPECT_THAT(ui.headline(ui.session.setup.view), HasSubstr(words));
   }
+}
+
+TEST(Views, LocalMemoryIsCountedFromItsStart) {
+  Windowless ui;
+  ui.open_lesson("local-memory");
+  EXPECT_EQ(ui::lane_access(ui.result(), ui.session.focus().value(), 0).place, "local+0");
+}
+
+TEST(Views, ALessonSaysWhenItLeavesTheGpuAlone) {
+  Windowless ui;
+  ui.open_lesson("check-calls");
+  ui.frame();
+  ui.frame();
+  EXPECT_EQ(ui.gui.words().contains("where it runs"), !gpu::survey().gpus.empty());
 }
 
 TEST(Views, AHugeLaunchCostsNoMoreToDraw) {
