@@ -63,7 +63,7 @@ Documents::Edits edits_in(const fs::path& keeper) try {
 std::optional<fs::path> set_aside_unsaved(const fs::path& file, const Documents::Edits& others) {
   const fs::path keeper = keeper_of(file);
   if (const Documents::Edits kept = edits_in(keeper); kept.empty() || kept == others) return std::nullopt;
-  const fs::path aside = render::unused_path(keeper.parent_path(), file.stem().string(), "toml");
+  fs::path aside = render::unused_path(keeper.parent_path(), file.stem().string(), "toml");
   rename(keeper, aside);
   return aside;
 }
