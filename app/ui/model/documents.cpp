@@ -33,7 +33,8 @@ Documents::OnDisk& Documents::load(const std::filesystem::path& file) {
     std::string bytes = read_file(file, shown_limit_bytes);
     disk.text = decode_text(bytes);
     disk.marked = bytes.starts_with(byte_order_mark);
-    disk.crlf = std::erase(bytes, '\r') > 0;
+    // Mixed line ends become the commoner kind.
+    disk.crlf = 2 * std::erase(bytes, '\r') > static_cast<std::size_t>(std::ranges::count(disk.text, '\n'));
     disk.utf8 = bytes == encoded(disk.text, false, disk.marked);
   } catch (const InputError&) {
     std::error_code ignored;

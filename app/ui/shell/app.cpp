@@ -45,7 +45,7 @@ bool any_key_is_down() {
 
 App::App(Start start)
     : settings_(settings_for(start)),
-      saved_settings_(settings_),
+      first_settings_(settings_),
       window_("Warpscope", settings_.window),
       gui_(settings_.theme, window_.scale() * settings_.zoom),
       session_(start.options, std::move(start.course), window_.share(), [this] { notice_news(); }),
@@ -58,7 +58,13 @@ App::App(Start start)
 
 App::~App() {
   ImGui_ImplGlfw_Shutdown();
-  if (session_.options().remember && settings_ != saved_settings_) session_.attempt([&] { save_settings(settings_); });
+  if (!session_.options().remember || settings_ == first_settings_) return;
+  // What only the command line set is for this run alone.
+  const Settings stored = load_settings();
+  if (settings_.theme == first_settings_.theme) settings_.theme = stored.theme;
+  if (settings_.zoom == first_settings_.zoom) settings_.zoom = stored.zoom;
+  if (settings_.window == first_settings_.window) settings_.window = stored.window;
+  session_.attempt([&] { save_settings(settings_); });
 }
 
 void App::listen() {

@@ -45,7 +45,7 @@ class App {
   void draw_frame();
 
   Settings settings_;
-  Settings saved_settings_;
+  Settings first_settings_;
   render::Window window_;
   Gui gui_;
   std::atomic<bool> woken_ = true;

@@ -15,6 +15,7 @@ class InWindow : public ::testing::Test {
  protected:
   void SetUp() override {
     std::filesystem::current_path(folder_.path());
+    for (const char* name : {"XDG_CONFIG_HOME", "XDG_STATE_HOME"}) setenv(name, folder_.path().c_str(), 1);
     if (use_test_display()) return;
     ASSERT_EQ(std::getenv("CI"), nullptr) << "window tests need Xvfb and xdotool";
     GTEST_SKIP() << "window tests need Xvfb and xdotool";

@@ -62,6 +62,17 @@ TEST_F(InWindow, TheKeyAndTheButtonSaveScreenshotsUnderNewNames) {
   }
 }
 
+TEST_F(InWindow, AThemeFromTheCommandLineIsNotRemembered) {
+  write_file_atomically("k.cu", "__global__ void k(int* out) { *out = 1; }");
+  ui::Start start = start_with_file("k.cu");
+  start.file = "k.cu";
+  start.options.remember = true;
+  start.theme = ui::Theme::light;
+  RealWindow(std::move(start)).rest();
+  EXPECT_EQ(ui::load_settings().recent_files.size(), 1);
+  EXPECT_EQ(ui::load_settings().theme, ui::Theme::dark);
+}
+
 TEST_F(InWindow, AnIdleWindowDrawsNothingAndItsTitleNamesTheEngine) {
   RealWindow window(start_with_lesson("bank-conflicts"));
   for (int i = 0; i < 5; ++i) EXPECT_FALSE(window.app().pump());
