@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <CLI/CLI.hpp>
 
+#include "base/counted.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/interrupt.hpp"
@@ -246,12 +247,11 @@ int run_record(const RecordOptions& options) {
   write_trace(trace, output);
   std::vector<std::string> lines = trace.notes;
   if (trace.dropped_records > 0)
-    lines.push_back(count_of(trace.dropped_records, "record was", "records were") + " dropped or unfinished.");
+    lines.push_back(counted(trace.dropped_records, "record was", "records were") + " dropped or unfinished.");
   if (trace.operations.empty() && built->uses_gpu() && gpu::survey().gpus.empty())
     lines.push_back(fmt::format("No GPU work could run here: {}. Give the program's .cu file to run it without a GPU.",
                                 gpu::survey().problem));
-  lines.push_back(fmt::format("Recorded {} in {}", count_of(count_gpu_operations(trace), "operation", "operations"),
-                              output.string()));
+  lines.push_back(fmt::format("Recorded {} in {}", counted(count_gpu_operations(trace), "operation"), output.string()));
   for (const std::string& line : lines) fmt::print(stderr, "warpscope: {}\n", line);
   return status;
 }

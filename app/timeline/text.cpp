@@ -24,10 +24,6 @@ std::string format_bytes(std::uint64_t bytes) {
   return with_unit(static_cast<double>(bytes), 1024, std::array{"B", "KiB", "MiB", "GiB", "TiB"});
 }
 
-std::string count_of(std::uint64_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", fmt::group_digits(count), count == 1 ? one : many);
-}
-
 std::string_view short_name(std::string_view name) {
   constexpr std::string_view anonymous = "(anonymous namespace)";
   std::size_t first = 0;

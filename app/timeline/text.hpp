@@ -13,9 +13,6 @@ namespace warpscope::timeline {
 std::string format_time(double ns);
 std::string format_bytes(std::uint64_t bytes);
 
-/// "1 copy", "1,200 copies".
-std::string count_of(std::uint64_t count, std::string_view one, std::string_view many);
-
 /// A C++ function's bare name, without its result, scopes, template arguments and parameters.
 std::string_view short_name(std::string_view name);
 

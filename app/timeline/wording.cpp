@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "base/counted.hpp"
 #include "timeline/chunked.hpp"
 #include "timeline/text.hpp"
 
@@ -38,7 +39,7 @@ void word_pageable(const Trace& trace, const Explanation& explanation, Cause& ca
     ns += static_cast<double>(trace.operations[index].duration_ns());
   }
   cause.finding = fmt::format("{} ({} in {}) used pageable memory, which the host must stage while it waits.",
-                              count_of(count, "copy", "copies"), format_bytes(bytes), format_time(ns));
+                              counted(count, "copy", "copies"), format_bytes(bytes), format_time(ns));
   if (explanation.remedies.pinned_in.points.empty())
     cause.finding += " This machine's pinned speed is unknown, so the saving counts only the overlap.";
   cause.fix = "Allocate the host buffers with cudaMallocHost (in PyTorch, pin_memory=True).";
@@ -51,7 +52,7 @@ void word_host_sync(const Trace& trace, const Explanation& explanation, Cause& c
     if (std::ranges::count(explanation.costs.schedule.call_edges[index], Reason::host_sync, &Edge::reason) > 0)
       blocked.add(trace.calls[index].name, static_cast<double>(trace.calls[index].duration_ns()));
   cause.finding = fmt::format("The host waited in {} while it had more work to issue, so {} came late.", blocked.name(),
-                              count_of(count, "operation", "operations"));
+                              counted(count, "operation", "operations"));
   switch (classify_call(blocked.name())) {
     case CallKind::blocking_copy:
       cause.fix = "Unless the host needs the data then, use cudaMemcpyAsync and synchronize once at the end.";
@@ -74,7 +75,7 @@ void word_launch_bound(const Trace& trace, const Explanation& explanation, Cause
   }
   const bool in_cuda = in_calls.most() > between_ns;
   cause.finding = fmt::format(
-      "The GPU waited for the host to issue {}; the host spent {} in {}.", count_of(count, "operation", "operations"),
+      "The GPU waited for the host to issue {}; the host spent {} in {}.", counted(count, "operation", "operations"),
       format_time(std::max(in_calls.most(), between_ns)), in_cuda ? in_calls.name() : "its own code between calls");
   constexpr std::int64_t launch_sized_ns = 100'000;
   if (in_cuda && in_calls.name().find("lloc") != std::string_view::npos) {
@@ -88,7 +89,7 @@ void word_launch_bound(const Trace& trace, const Explanation& explanation, Cause
 
 void word_cause(const Trace& trace, const Explanation& explanation, Cause& cause) {
   const std::uint64_t count = std::ranges::count(cause.involved, true);
-  const std::string operations = count_of(count, "operation", "operations");
+  const std::string operations = counted(count, "operation", "operations");
   switch (cause.kind) {
     case Reason::pageable_memory: word_pageable(trace, explanation, cause, count); break;
     case Reason::host_sync: word_host_sync(trace, explanation, cause, count); break;
@@ -119,12 +120,12 @@ void word_cause(const Trace& trace, const Explanation& explanation, Cause& cause
                           ? fmt::format("Copies in opposite directions shared the bus, each at {:.0f}% of its speed.",
                                         100 * explanation.costs.schedule.duplex_share)
                           : fmt::format("{} queued for the one engine that serves each direction.",
-                                        count_of(count, "copy", "copies"));
+                                        counted(count, "copy", "copies"));
       cause.fix = "More streams will not help: move fewer bytes, or keep the data on the GPU.";
       break;
     default:
       cause.finding = fmt::format("{} waited for room on SMs that earlier kernels had filled.",
-                                  count_of(count, "kernel", "kernels"));
+                                  counted(count, "kernel", "kernels"));
       cause.fix = "More streams will not help: kernels overlap only with fewer or smaller blocks.";
   }
   if (cause.partner != Reason::nothing)
@@ -163,7 +164,7 @@ std::string summarize(const Trace& trace, const Explanation& explanation) {
   if (explanation.operations == 0) return "No kernel, copy or memset ran.";
   const auto total = static_cast<double>(explanation.total_ns());
   std::string took =
-      fmt::format("{} took {}", count_of(explanation.operations, "operation", "operations"), format_time(total));
+      fmt::format("{} took {}", counted(explanation.operations, "operation", "operations"), format_time(total));
   const double callback_ns = critical_callback_ns(trace, explanation);
   const bool callbacks_matter = callback_ns > 0.1 * total;
   if (callbacks_matter)
@@ -201,7 +202,7 @@ void note_missing_facts(const Trace& trace, Explanation& explanation) {
   std::vector<std::string>& notes = explanation.notes;
   if (trace.dropped_records > 0)
     notes.push_back(fmt::format("{} dropped or unfinished, so the timeline has gaps.",
-                                count_of(trace.dropped_records, "record was", "records were")));
+                                counted(trace.dropped_records, "record was", "records were")));
   std::uint64_t no_call = 0, no_memory = 0, no_size = 0, unexplained = 0;
   std::vector<bool> in_use(trace.streams.size());
   for (std::uint32_t index = 0; index < trace.operations.size(); ++index) {
@@ -220,7 +221,7 @@ void note_missing_facts(const Trace& trace, Explanation& explanation) {
   const auto lacks = [&](std::uint64_t count, const char* fact, const char* one, const char* many, const char* causes) {
     if (count > 0)
       notes.push_back(fmt::format("The trace lacks {} of {}, so {} cannot be judged there.", fact,
-                                  count_of(count, one, many), causes));
+                                  counted(count, one, many), causes));
   };
   lacks(no_call, "the host call", "operation", "operations", "host-sync and launch-bound");
   lacks(no_memory, "the kind of host memory", "copy", "copies", "pageable-memory");
@@ -235,7 +236,7 @@ void note_missing_facts(const Trace& trace, Explanation& explanation) {
   if (unexplained > 0)
     notes.push_back(
         fmt::format("{} just after another ended, for no reason that the trace gives; every what-if keeps that order.",
-                    count_of(unexplained, "operation started", "operations started")));
+                    counted(unexplained, "operation started", "operations started")));
   if (unexplained > 0 && std::cmp_greater(std::ranges::count(in_use, true), hardware_queues))
     notes.back() += fmt::format(
         " More than {} streams share hardware queues, which can cause this: issue breadth first, "

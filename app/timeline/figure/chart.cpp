@@ -6,6 +6,7 @@
 #include <cmath>
 #include <span>
 
+#include "base/counted.hpp"
 #include "timeline/text.hpp"
 
 namespace warpscope::timeline {
@@ -165,7 +166,7 @@ class ChartMaker {
       if (y + height + footer > bottom + 1 || height < 1) {
         chart_.rows_left = std::max(chart_.rows_left, remaining - at);
         drawing_.labels.push_back({{chart_.plot.left, y + px(least_row_height) / 2},
-                                   count_of(remaining - at, "more row", "more rows"),
+                                   counted(remaining - at, "more row"),
                                    style_.muted,
                                    text_size});
         bands_.push_back({0, top, 0, y});

@@ -184,11 +184,6 @@ void empty_state(std::string_view title, std::string_view next_step) {
 
 std::string grouped(std::uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
-std::string counted(std::uint64_t number, std::string_view singular, std::string_view plural) {
-  if (number != 1 && !plural.empty()) return fmt::format("{} {}", grouped(number), plural);
-  return fmt::format("{} {}{}", grouped(number), singular, number == 1 ? "" : "s");
-}
-
 std::string spaced(std::string_view name) {
   std::string words(name);
   std::ranges::replace(words, '_', ' ');

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/counted.hpp"
 #include "ui/kit/gui.hpp"
 
 /// Small shared pieces of interface. All text is shown as it is, never read as a format. Each control is marked
@@ -37,8 +38,6 @@ void empty_state(std::string_view title, std::string_view next_step);
 
 /// 1234567 as "1,234,567".
 std::string grouped(std::uint64_t number);
-/// "1 pass", "32 passes". The plural is by default the singular with an s.
-std::string counted(std::uint64_t number, std::string_view singular, std::string_view plural = {});
 
 // Controls. Each returns true when the user changed or pressed it.
 

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/counted.hpp"
 #include "base/text.hpp"
 #include "timeline/text.hpp"
 
@@ -61,8 +62,7 @@ void ProgramOutput::append(std::string_view bytes) {
 
 std::string ProgramOutput::row(std::size_t index) const {
   if (left_out_ == 0 || index < first_lines) return lines_[index];
-  return index == first_lines ? "… " + timeline::count_of(left_out_, "line", "lines") + " left out …"
-                              : lines_[index - 1];
+  return index == first_lines ? "… " + counted(left_out_, "line") + " left out …" : lines_[index - 1];
 }
 
 std::string ProgramOutput::text() const {
