@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "gpu/devices.hpp"
 #include "programs/program.hpp"
 #include "support/analyze.hpp"
 #include "watch/calls.hpp"
@@ -24,7 +25,11 @@ TEST_P(Conformance, PrintsWhatAnH100Printed) {
   ASSERT_NE(at, std::string::npos);
   const std::size_t line_start = printed.rfind('\n', at) + 1;
   printed.erase(line_start, at + complaint.size() - line_start);
-  EXPECT_EQ(printed, read_file(program.file.parent_path() / "expected.txt", 1 << 20));
+  std::string expected = read_file(program.file.parent_path() / "expected.txt", 1 << 20);
+  // The first part describes the device.
+  if (GetParam() == EngineChoice::gpu && gpu::survey().gpus[0].limits.name != "NVIDIA H100 80GB HBM3")
+    for (std::string* text : {&printed, &expected}) text->erase(0, text->find("\n== "));
+  EXPECT_EQ(printed, expected);
 }
 
 TEST(ConformanceProgram, MakesEveryCallOfTheRuntime) {
