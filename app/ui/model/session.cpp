@@ -247,8 +247,9 @@ std::optional<bool> Session::goal_reached() const {
   if (!lesson_ || !lesson_->goal) return std::nullopt;
   const bool judged =
       lesson_->setup.program.shown ? program_->is_current() && program_->fact("ran") == 1 && !timeline().busy()
-      : setup.source.file.empty()  ? !timeline_->busy() && !timeline_->error()
-                                   : result_ && !result_->partial && !failure_ && submitted_ == result_->job;
+      : setup.source.file.empty()
+          ? !timeline_->busy() && !timeline_->error()
+          : result_ && !result_->partial && !result_->analysis.provisional && !failure_ && submitted_ == result_->job;
   if (!judged) return std::nullopt;
   try {
     return lessons::evaluate(lesson_->goal->check, [&](const std::string& name) { return fact(name); }) != 0;

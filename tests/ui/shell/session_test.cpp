@@ -71,6 +71,18 @@ TEST(Session, AContinuousDragOfASlowLaunchStillShowsPictures) {
   });
 }
 
+TEST(Session, AGoalIsJudgedOnlyByTheFinalAnswer) {
+  Windowless ui;
+  ui.open_lesson("bank-conflicts");
+  const std::filesystem::path file = ui.session.setup.source.file;
+  ui.session.setup.source.edits[file] = "\n" + read_file(file, 1 << 20);
+  for (ui.session.update(); ui.session.busy(); ui.session.update()) {
+    ASSERT_FALSE(ui.result().analysis.provisional && ui.session.goal_reached().has_value());
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  EXPECT_EQ(ui.session.goal_reached(), false);
+}
+
 TEST(Session, SharedMemoryCanFollowTheBlock) {
   Windowless ui;
   ui.open_source(plain, {{"grid", "1"}, {"block", "64"}, {"shared", "512"}});
