@@ -141,6 +141,10 @@ std::optional<std::string> Setup::get(const std::string& name) const {
 
 std::optional<double> Setup::number(const std::string& name) const { return Resolver(*this)(name); }
 
+std::uint32_t Setup::launches() const {
+  return static_cast<std::uint32_t>(std::clamp(number("launches").value_or(1), 1.0, 1e9));
+}
+
 void Setup::set_shape(std::string_view which, const Dim3& size) {
   for (const auto& [axis, value] : {std::pair{'x', size.x}, {'y', size.y}, {'z', size.z}}) {
     launch[fmt::format("{}.{}", which, axis)] = std::to_string(value);

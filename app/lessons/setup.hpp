@@ -88,6 +88,8 @@ struct Setup {
   std::optional<std::string> get(const std::string& name) const;
   /// The same as a number; also `threads_per_block`. Throws InputError for a bad formula.
   std::optional<double> number(const std::string& name) const;
+  /// How many times in a row the kernel runs: at least once. Throws InputError for a bad formula.
+  std::uint32_t launches() const;
 
   /// With every formula worked out. Throws InputError.
   AnalysisRequest request() const;

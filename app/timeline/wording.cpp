@@ -52,7 +52,7 @@ void word_host_sync(const Trace& trace, const Explanation& explanation, Cause& c
     if (std::ranges::count(explanation.costs.schedule.call_edges[index], Reason::host_sync, &Edge::reason) > 0)
       blocked.add(trace.calls[index].name, static_cast<double>(trace.calls[index].duration_ns()));
   cause.finding = fmt::format("The host waited in {} while it had more work to issue, so {} came late.", blocked.name(),
-                              counted(count, "operation", "operations"));
+                              counted(count, "operation"));
   switch (classify_call(blocked.name())) {
     case CallKind::blocking_copy:
       cause.fix = "Unless the host needs the data then, use cudaMemcpyAsync and synchronize once at the end.";
@@ -74,9 +74,9 @@ void word_launch_bound(const Trace& trace, const Explanation& explanation, Cause
     in_calls.add(trace.calls[index].name, cost.own_ns);
   }
   const bool in_cuda = in_calls.most() > between_ns;
-  cause.finding = fmt::format(
-      "The GPU waited for the host to issue {}; the host spent {} in {}.", counted(count, "operation", "operations"),
-      format_time(std::max(in_calls.most(), between_ns)), in_cuda ? in_calls.name() : "its own code between calls");
+  cause.finding = fmt::format("The GPU waited for the host to issue {}; the host spent {} in {}.",
+                              counted(count, "operation"), format_time(std::max(in_calls.most(), between_ns)),
+                              in_cuda ? in_calls.name() : "its own code between calls");
   constexpr std::int64_t launch_sized_ns = 100'000;
   if (in_cuda && in_calls.name().find("lloc") != std::string_view::npos) {
     cause.fix = "Allocate once, before the work starts.";
@@ -89,7 +89,7 @@ void word_launch_bound(const Trace& trace, const Explanation& explanation, Cause
 
 void word_cause(const Trace& trace, const Explanation& explanation, Cause& cause) {
   const std::uint64_t count = std::ranges::count(cause.involved, true);
-  const std::string operations = counted(count, "operation", "operations");
+  const std::string operations = counted(count, "operation");
   switch (cause.kind) {
     case Reason::pageable_memory: word_pageable(trace, explanation, cause, count); break;
     case Reason::host_sync: word_host_sync(trace, explanation, cause, count); break;
@@ -124,8 +124,8 @@ void word_cause(const Trace& trace, const Explanation& explanation, Cause& cause
       cause.fix = "More streams will not help: move fewer bytes, or keep the data on the GPU.";
       break;
     default:
-      cause.finding = fmt::format("{} waited for room on SMs that earlier kernels had filled.",
-                                  counted(count, "kernel", "kernels"));
+      cause.finding =
+          fmt::format("{} waited for room on SMs that earlier kernels had filled.", counted(count, "kernel"));
       cause.fix = "More streams will not help: kernels overlap only with fewer or smaller blocks.";
   }
   if (cause.partner != Reason::nothing)
@@ -163,8 +163,7 @@ std::int64_t unexplained_wait_ns(const Trace& trace, const Explanation& explanat
 std::string summarize(const Trace& trace, const Explanation& explanation) {
   if (explanation.operations == 0) return "No kernel, copy or memset ran.";
   const auto total = static_cast<double>(explanation.total_ns());
-  std::string took =
-      fmt::format("{} took {}", counted(explanation.operations, "operation", "operations"), format_time(total));
+  std::string took = fmt::format("{} took {}", counted(explanation.operations, "operation"), format_time(total));
   const double callback_ns = critical_callback_ns(trace, explanation);
   const bool callbacks_matter = callback_ns > 0.1 * total;
   if (callbacks_matter)

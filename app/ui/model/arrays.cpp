@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <ranges>
 
 #include "analysis/values.hpp"
+#include "base/bytes.hpp"
 #include "ptx/address_space.hpp"
 
 namespace warpscope::ui {
@@ -38,9 +38,7 @@ ElementType type_of(const ptx::Instruction& instruction, std::uint32_t bytes) {
 std::string format_element(ElementType type, std::span<const std::byte> bytes) {
   if (is_real(type)) return fmt::format("{:.6g}", element_as_double(type, bytes));
   if (size_of(type) < 8) return fmt::format("{:.0f}", element_as_double(type, bytes));
-  std::int64_t whole = 0;
-  std::memcpy(&whole, bytes.data(), sizeof whole);
-  return type == ElementType::i64 ? fmt::to_string(whole) : fmt::to_string(static_cast<std::uint64_t>(whole));
+  return type == ElementType::i64 ? fmt::to_string(value_at<std::int64_t>(bytes)) : fmt::to_string(value_at(bytes));
 }
 
 }  // namespace

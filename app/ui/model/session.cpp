@@ -31,7 +31,7 @@ Job job_for(const lessons::Setup& setup, bool want_listing) {
           .row_length = size("row_length"),
           .columns = size("columns"),
           .feedback = setup.feedback,
-          .launches = std::max(size("launches"), 1U),
+          .launches = setup.launches(),
           .time_interop = setup.time_interop};
 }
 

@@ -72,9 +72,7 @@ void Trials::work(const std::stop_token& stop, std::vector<Trial> trials, bool t
       if (!analyzer) analyzer.emplace(options_.engine, options_.gpu_ordinal);
       AnalysisRequest request = trial.setup.request();
       request.want_listing = false;
-      const auto launches =
-          static_cast<std::uint32_t>(std::clamp(trial.setup.number("launches").value_or(1), 1.0, 1e9));
-      request.contents = Feedback().after(launches - 1, trial.setup.feedback, request, *analyzer, stop);
+      request.contents = Feedback().after(trial.setup.launches() - 1, trial.setup.feedback, request, *analyzer, stop);
       const Analysis analysis = analyzer->analyze(request, stop);
       trial.facts = lessons::facts_of(analysis);
       if (timed && analysis.ran_on_gpu && trial.ran_cleanly()) time_trial(trial, analysis, options_.gpu_ordinal, stop);

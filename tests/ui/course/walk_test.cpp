@@ -220,7 +220,7 @@ class Walker {
     const Reference& reference = references().at(session_.setup.source.file.stem().string());
     AnalysisRequest request = session_.setup.request();
     request.want_listing = false;
-    const auto launches = static_cast<std::uint32_t>(session_.setup.number("launches").value_or(1));
+    const auto launches = session_.setup.launches();
     request.contents = Feedback().after(launches - 1, session_.setup.feedback, request, analyzer_);
     const Analysis analysis = analyzer_.analyze(request);
     Inputs inputs{session_.setup};
