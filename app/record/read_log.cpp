@@ -5,12 +5,15 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
+#include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/paths.hpp"
 #include "base/symbols.hpp"
 #include "record/migrations.hpp"
+#include "record/stream_captures.hpp"
 #include "timeline/trace_builder.hpp"
 
 namespace warpscope::record {
@@ -38,9 +41,12 @@ class ProcessReader {
       : builder_(builder), process_(process), first_id_(last_id), last_id_(last_id) {}
 
   void read(std::string_view log) {
-    // Each thread has buffers of its own, so a context may be logged after its first use.
+    // Each thread has buffers of its own, so a context or stream may be logged after its first use.
     for_each_entry(log, [&](Type type, std::string_view body) {
       if (type == Type::context) add_context(body_as<recorder::Context>(body));
+    });
+    for_each_entry(log, [&](Type type, std::string_view body) {
+      if (type == Type::stream) add_stream(body_as<recorder::Stream>(body));
     });
     for_each_entry(log, [&](Type type, std::string_view body) { add(type, body); });
     for (const auto& [id, range] : ranges_)
@@ -48,6 +54,10 @@ class ProcessReader {
         builder_.add_range({range.start->time_ns, std::max(range.start->time_ns, range.end_ns.value_or(latest_ns_))},
                            name(range.start->name, std::identity()), builder_.thread(process_, range.start->thread));
     add_migrations();
+    if (callbacks_.size() < queued_callbacks_)
+      builder_.trace().notes.emplace_back(
+          "Some host callbacks could not be timed, and show as gaps in their streams. Those in a graph need driver 590 "
+          "or later; to time all others, record the .cu file.");
     if (!ended_)
       builder_.trace().notes.push_back(fmt::format(
           "Process {} ended without warning, or the disk was full: its last records may be missing.", process_));
@@ -81,6 +91,30 @@ class ProcessReader {
     legacy.name = "Default stream";
   }
 
+  void add_stream(const recorder::Stream& made) {
+    context_of_stream_.emplace(made.stream, made.context);
+    Stream& facts = stream(made.context, made.stream);
+    facts.priority = made.priority;
+    if (facts.kind == StreamKind::unknown) facts.kind = stream_kind_from_cupti(made.flag);
+  }
+
+  /// A thread may use another device's stream.
+  std::uint32_t stream_used_from(std::uint32_t context, std::uint32_t id) {
+    const auto [first, end] = context_of_stream_.equal_range(id);
+    if (first != end && std::none_of(first, end, [&](const auto& made) { return made.second == context; }))
+      context = first->second;
+    return builder_.stream(process_, device_of_context_[context], id);
+  }
+
+  void add_target(const recorder::Target& target) {
+    if (!captures_.takes_effect(target)) return;
+    const auto number = static_cast<std::uint32_t>(events_.size() + 1);
+    builder_.describe_call(
+        unique(target.correlation),
+        target.stream == recorder::Target::no_stream ? none : stream_used_from(target.context, target.stream),
+        target.event == 0 ? none : unique(events_.try_emplace(target.event, number).first->second));
+  }
+
   /// CUPTI leaves out the times of what had not ended.
   bool is_timed(std::int64_t start_ns, std::int64_t end_ns) {
     latest_ns_ = std::max(latest_ns_, end_ns);
@@ -89,12 +123,27 @@ class ProcessReader {
     return timed;
   }
 
+  /// Both CUPTI and a library inside the program may have timed a host function.
+  bool is_new(const recorder::Operation& ran) {
+    return ran.kind != recorder::Operation::Kind::callback ||
+           callbacks_.emplace(ran.correlation, ran.graph_node).second;
+  }
+
+  void add_call(const recorder::Call& call) {
+    if (!is_timed(call.start_ns, call.end_ns)) return;
+    const std::string& text = texts_.at(call.name).first;
+    queued_callbacks_ +=
+        text.find("LaunchHostFunc") != std::string::npos || text.find("AddCallback") != std::string::npos;
+    builder_.add_call({call.start_ns, call.end_ns}, name(call.name, plain_call_name),
+                      builder_.thread(process_, call.thread), unique(call.correlation));
+  }
+
   void add_migrations() {
     const Movements movements = group_migrations(std::move(prefetches_), std::move(migrations_));
     const auto kind_of = [](bool to_device) { return to_device ? OperationKind::copy_in : OperationKind::copy_out; };
     for (const auto& [prefetch, moved] : movements.prefetches)
       builder_.add_operation(moved, builder_.transfer(kind_of(moved.to_device), HostMemory::managed, moved.bytes),
-                             builder_.stream(process_, prefetch.device, prefetch.stream), unique(prefetch.correlation));
+                             stream_used_from(prefetch.context, prefetch.stream), unique(prefetch.correlation));
     std::vector<std::string>& notes = builder_.trace().notes;
     const auto allocates = [](const auto& text) { return text.first.find("Managed") != std::string::npos; };
     if (!no_migrations_.empty() && std::ranges::any_of(texts_, allocates))
@@ -131,29 +180,12 @@ class ProcessReader {
     switch (type) {
       case Type::text: texts_.emplace_back(body, none); break;
       case Type::operation:
-        if (const auto ran = body_as<recorder::Operation>(body); is_timed(ran.start_ns, ran.end_ns))
+        if (const auto ran = body_as<recorder::Operation>(body); is_new(ran) && is_timed(ran.start_ns, ran.end_ns))
           builder_.add_operation({ran.start_ns, ran.end_ns}, work_of(ran),
                                  builder_.stream(process_, ran.device, ran.stream), unique(ran.correlation));
         break;
-      case Type::call:
-        if (const auto call = body_as<recorder::Call>(body); is_timed(call.start_ns, call.end_ns))
-          builder_.add_call({call.start_ns, call.end_ns}, name(call.name, plain_call_name),
-                            builder_.thread(process_, call.thread), unique(call.correlation));
-        break;
-      case Type::target: {
-        const auto [correlation, context, id, event] = body_as<recorder::Target>(body);
-        builder_.describe_call(unique(correlation),
-                               id == none ? none : builder_.stream(process_, device_of_context_[context], id),
-                               event == none ? none : unique(event + 1));
-        break;
-      }
-      case Type::stream: {
-        const auto made = body_as<recorder::Stream>(body);
-        Stream& facts = stream(made.context, made.stream);
-        facts.priority = made.priority;
-        if (facts.kind == StreamKind::unknown) facts.kind = stream_kind_from_cupti(made.flag);
-        break;
-      }
+      case Type::call: add_call(body_as<recorder::Call>(body)); break;
+      case Type::target: add_target(body_as<recorder::Target>(body)); break;
       case Type::device: {
         const auto device = body_as<recorder::Device>(body);
         builder_.describe_device(device.device, {.name = texts_.at(device.name).first,
@@ -190,7 +222,8 @@ class ProcessReader {
                         process_, body));
         [[fallthrough]];
       case Type::end: ended_ = true; break;
-      case Type::context: break;
+      case Type::context:
+      case Type::stream: break;
     }
   }
 
@@ -201,6 +234,13 @@ class ProcessReader {
   /// With its index among the trace's names, once it has one.
   std::vector<std::pair<std::string, std::uint32_t>> texts_;
   std::map<std::uint32_t, std::uint32_t> device_of_context_;
+  std::multimap<std::uint32_t, std::uint32_t> context_of_stream_;
+  /// A number for each handle.
+  std::unordered_map<std::uint64_t, std::uint32_t> events_;
+  StreamCaptures captures_;
+  /// By correlation and graph node.
+  std::set<std::pair<std::uint32_t, std::uint64_t>> callbacks_;
+  std::size_t queued_callbacks_ = 0;
   std::map<std::uint32_t, OpenRange> ranges_;
   std::vector<recorder::Prefetch> prefetches_;
   std::vector<recorder::Migration> migrations_;

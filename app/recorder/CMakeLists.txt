@@ -1,5 +1,5 @@
 # Loaded only when something is recorded: by CUDA into a user's program, or by us for an experiment.
-add_library(warpscope_recorder MODULE activity.cpp buffers.cpp subscription.cpp entry_points.cpp)
+add_library(warpscope_recorder MODULE activity.cpp buffers.cpp calls.cpp subscription.cpp entry_points.cpp)
 target_link_libraries(warpscope_recorder PRIVATE warpscope_options CUDA::cupti ${CMAKE_DL_LIBS})
 # The program may bring an older C++ library than ours.
 target_link_options(warpscope_recorder PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL

@@ -17,9 +17,10 @@ namespace {
 
 constexpr std::array operation_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                      CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
-constexpr std::array program_kinds{CUPTI_ACTIVITY_KIND_DEVICE,     CUPTI_ACTIVITY_KIND_CONTEXT,
-                                   CUPTI_ACTIVITY_KIND_STREAM,     CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-                                   CUPTI_ACTIVITY_KIND_CUDA_EVENT, CUPTI_ACTIVITY_KIND_MARKER};
+constexpr std::array program_kinds{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM,
+                                   CUPTI_ACTIVITY_KIND_MARKER};
+/// CUPTI 13.0 refuses these, and with a driver before 590 they give nothing.
+constexpr std::array callback_kinds{CUPTI_ACTIVITY_KIND_HOST_LAUNCH, CUPTI_ACTIVITY_KIND_GRAPH_HOST_NODE};
 
 /// Only calls that issue, order, wait or allocate are traced: frameworks make many cheap queries for each launch.
 constexpr std::array traced_words{"Launch",    "Memcpy",       "Memset",     "Synchronize", "EventRecord",
@@ -76,16 +77,12 @@ class Log {
       case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
         add_migration(as<CUpti_ActivityUnifiedMemoryCounter3>(record));
         break;
-      case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: {
-        const auto& wait = as<CUpti_ActivitySynchronization2>(record);
-        add(Type::target, Target{wait.correlationId, wait.contextId, wait.streamId, wait.cudaEventId});
+      case CUPTI_ACTIVITY_KIND_HOST_LAUNCH:
+        add(Type::operation, operation(as<CUpti_ActivityHostLaunch>(record), Operation::Kind::callback));
         break;
-      }
-      case CUPTI_ACTIVITY_KIND_CUDA_EVENT: {
-        const auto& event = as<CUpti_ActivityCudaEvent2>(record);
-        add(Type::target, Target{event.correlationId, event.contextId, event.streamId, event.eventId});
+      case CUPTI_ACTIVITY_KIND_GRAPH_HOST_NODE:
+        add(Type::operation, operation(as<CUpti_ActivityGraphHostNode>(record), Operation::Kind::callback));
         break;
-      }
       case CUPTI_ACTIVITY_KIND_STREAM: {
         const auto& made = as<CUpti_ActivityStream>(record);
         add(Type::stream, Stream{made.contextId, made.streamId, made.flag, static_cast<std::int32_t>(made.priority)});
@@ -113,13 +110,14 @@ class Log {
   }
 
   static Operation operation(const auto& record, Operation::Kind kind) {
-    return {.start_ns = static_cast<std::int64_t>(record.start),
-            .end_ns = static_cast<std::int64_t>(record.end),
-            .graph_node = record.graphNodeId,
-            .device = record.deviceId,
-            .stream = record.streamId,
-            .correlation = record.correlationId,
-            .kind = kind};
+    Operation ran{.start_ns = static_cast<std::int64_t>(record.start),
+                  .end_ns = static_cast<std::int64_t>(record.end),
+                  .device = record.deviceId,
+                  .stream = record.streamId,
+                  .correlation = record.correlationId,
+                  .kind = kind};
+    if constexpr (requires { record.graphNodeId; }) ran.graph_node = record.graphNodeId;
+    return ran;
   }
 
   void add_kernel(const CUpti_ActivityKernel10& record) {
@@ -243,6 +241,7 @@ const char* start(int file) {
   if (file < 0) return nullptr;
   for (const CUpti_ActivityKind kind : program_kinds)
     if (const CUptiResult result = cuptiActivityEnable(kind)) return describe(result);
+  for (const CUpti_ActivityKind kind : callback_kinds) cuptiActivityEnable(kind);
   trace_calls(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_SIZE, cuptiActivityEnableRuntimeApi);
   trace_calls(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_SIZE, cuptiActivityEnableDriverApi);
   return nullptr;

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "recorder/activity.hpp"
+#include "recorder/calls.hpp"
 #include "recorder/subscription.hpp"
 
 #define WARPSCOPE_EXPORT extern "C" __attribute__((visibility("default")))
@@ -122,5 +123,6 @@ WARPSCOPE_EXPORT int InitializeInjectionNvtx2(void* get_export_table) {
 }
 
 WARPSCOPE_EXPORT const Interface warpscope_recorder_interface{[] { return start(); }, end_recording, stream_id, now_ns};
+WARPSCOPE_EXPORT const HostTimer warpscope_recorder_host_timer{expect_host_function, now_ns, log_host_function};
 
 }  // namespace warpscope::recorder

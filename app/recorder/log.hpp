@@ -54,9 +54,15 @@ struct Call {
   std::uint32_t name, thread, correlation;
 };
 
-/// What a call acts on. All ones stands for no stream or no event.
+/// What a call that succeeded did, and to what. These are logged in the order of the calls.
 struct Target {
-  std::uint32_t correlation, context, stream, event;
+  enum class Action : std::uint32_t { record, wait, begin_capture, end_capture };
+  static constexpr std::uint32_t no_stream = ~0U;
+  /// The event's handle, or zero.
+  std::uint64_t event;
+  /// `context` is the calling thread's, which need not be the stream's.
+  std::uint32_t correlation, context, stream;
+  Action action;
 };
 
 struct Stream {
@@ -82,7 +88,7 @@ struct Marker {
 struct Prefetch {
   std::int64_t issued_ns;
   std::uint64_t address, bytes;
-  std::uint32_t device, stream, correlation, to_device;
+  std::uint32_t context, stream, correlation, to_device;
 };
 
 /// Pages of managed memory that crossed the bus.
@@ -105,5 +111,18 @@ struct Interface {
   std::int64_t (*now_ns)();
 };
 inline constexpr const char* interface_symbol = "warpscope_recorder_interface";
+
+/// CUPTI reports no callbacks of cudaStreamAddCallback, and before driver 590 no host functions at all. A library
+/// inside the program can time them through this.
+struct HostTimer {
+  /// For the next host function that this thread queues. `log` must then be called once.
+  Operation* (*expect)();
+  std::int64_t (*now_ns)();
+  void (*log)(Operation* expected, std::int64_t start_ns);
+};
+inline constexpr const char* host_timer_symbol = "warpscope_recorder_host_timer";
+
+/// CUDA loads the library that this names.
+inline constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
 
 }  // namespace warpscope::recorder

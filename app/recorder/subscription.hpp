@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-/// CUPTI's callbacks, for what its activity records leave out: host functions, and the streams of prefetches.
+/// Our one subscription to CUPTI's callbacks.
 namespace warpscope::recorder {
 
 /// Claims CUPTI for the life of the process. That is how its clients find out about each other: it fails where a

@@ -3,8 +3,6 @@
 #include <ctime>
 #include <utility>
 
-#include "channel/host_time.hpp"
-
 namespace warpscope::runtime {
 
 HostClock& HostClock::own() {

@@ -2,17 +2,14 @@
 
 #include <cstdint>
 
+#include "channel/host_time.hpp"
+
 namespace warpscope::runtime {
 
 /// The time that a thread spends in the program's own code, without ours.
 class HostClock {
  public:
-  /// Ours is running while one of these lives.
-  struct Pause {
-    Pause() { own().pause(); }
-    Pause(const Pause&) = delete;
-    ~Pause() { own().resume(); }
-  };
+  using Pause = channel::HostClockPause<__cudaPauseHostClock>;
 
   /// The calling thread's.
   static HostClock& own();

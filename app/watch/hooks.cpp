@@ -5,6 +5,7 @@
 #include "watch/calls.hpp"
 #include "watch/capture.hpp"
 #include "watch/checks.hpp"
+#include "watch/host_functions.hpp"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
@@ -117,6 +118,14 @@ void before(OneOf<call::cudaFree, call::cudaFreeAsync, call::cudaFreeHost, call:
     program().allocations.erase(found);
 }
 
+/// Gives the runtime other arguments than the program's, where that is needed.
+void replace_arguments(auto, auto&...) {}
+
+void replace_arguments(OneOf<call::cudaLaunchHostFunc, call::cudaStreamAddCallback> auto, cudaStream_t& stream,
+                       auto& function, void*& data, auto&...) {
+  time_host_function(stream, function, data);
+}
+
 /// Only after a call that succeeded.
 void after(auto, auto...) {}
 
@@ -180,19 +189,11 @@ class Inside {
   std::scoped_lock<std::recursive_mutex> lock_{program().mutex};
 };
 
-/// While it lives, the CPU runtime does not take this thread's time for the program's.
-class Untimed {
- public:
-  Untimed() { pause(true); }
-  Untimed(const Untimed&) = delete;
-  ~Untimed() { pause(false); }
-
- private:
-  static void pause(bool is_paused) {
-    static auto* const ours = from_runtime<decltype(__cudaPauseHostClock)>("__cudaPauseHostClock");
-    if (ours != nullptr) ours(is_paused);
-  }
-};
+/// NVIDIA's runtime has no such clock.
+void pause_host_clock(bool is_paused) {
+  static auto* const ours = from_runtime<decltype(__cudaPauseHostClock)>("__cudaPauseHostClock");
+  if (ours != nullptr) ours(is_paused);
+}
 
 template <typename Call, typename Signature>
 struct Hook;
@@ -202,10 +203,10 @@ struct Hook<Call, Result(Arguments...)> {
   using Signature = Result(Arguments...);
 
   static Result run(Arguments... arguments) {
-    const Untimed untimed;
+    const channel::HostClockPause<pause_host_clock> pause;
     static auto* const next = from_runtime<Signature>(Call::name);
     if (is_inside) return next(arguments...);
-    Inside(), before(Call(), arguments...);
+    Inside(), before(Call(), arguments...), replace_arguments(Call(), arguments...);
     if constexpr (std::is_void_v<Result>) {
       next(arguments...);
     } else {

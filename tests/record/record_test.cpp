@@ -1,3 +1,4 @@
+#include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
@@ -5,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "compile/executable.hpp"
+#include "compile/toolkit.hpp"
 #include "gpu/devices.hpp"
 #include "record/read_log.hpp"
 #include "timeline/samples.hpp"
@@ -106,10 +108,17 @@ class RecordOnGpu : public Record {
   ProcessResult result;
 };
 
+bool driver_reports_callbacks() {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  return version >= 13010;
+}
+
 TEST_F(RecordOnGpu, TimesCallbacksInTheirStreams) {
   const Trace trace = record_mode("callbacks");
   EXPECT_EQ(result.output, "callbacks ran: 3\n");
-  ASSERT_EQ(trace.operations.size(), 6);  // The third callback is a graph's.
+  EXPECT_EQ(trace.notes.empty(), driver_reports_callbacks());
+  ASSERT_EQ(trace.operations.size(), driver_reports_callbacks() ? 7 : 6);  // The third callback is a graph's.
   for (const std::uint32_t index : {1, 3}) {
     const Operation& callback = trace.operations[index];
     EXPECT_EQ(trace.work_of(index).kind, OperationKind::callback);
@@ -120,6 +129,36 @@ TEST_F(RecordOnGpu, TimesCallbacksInTheirStreams) {
     EXPECT_GE(trace.operations[index + 1].start_ns + slack_ns, callback.end_ns);
   }
   EXPECT_THAT(explain(trace).summary, HasSubstr("went to host callbacks"));
+}
+
+TEST_F(RecordOnGpu, TimesTheCallbacksOfAReadyProgramOrSaysWhyNot) {
+  ASSERT_EQ(run_tool({"nvcc", "-arch=native", data_dir() / "tests/data/programs/recording.cu", "-o", "ready"},
+                     folder.path(), {})
+                .status,
+            0);
+  EXPECT_EQ(record({"./ready", "--", "callbacks"}).output, "callbacks ran: 3\n");
+  EXPECT_EQ(trace().operations.size(), driver_reports_callbacks() ? 6 : 4);  // Never that of cudaStreamAddCallback.
+  EXPECT_THAT(trace().notes, Contains(HasSubstr("record the .cu file")));
+}
+
+TEST_F(RecordOnGpu, KnowsTheStreamAndEventOfEachCallOutsideACapture) {
+  const Trace trace = record_mode("events");
+  ASSERT_EQ(trace.operations.size(), 4);
+  std::vector<std::string> described;
+  for (const Call& call : trace.calls) {
+    if (call.stream == none && call.record == none) continue;
+    const auto kernel_in = [&](std::uint32_t stream) {
+      return std::ranges::find(trace.operations, stream, &Operation::stream) - trace.operations.begin();
+    };
+
+    described.push_back(trace.names[call.name]);
+    if (call.stream != none) described.back() += fmt::format(" in {}", kernel_in(call.stream));
+    if (call.record != none) described.back() += fmt::format(" for {}", kernel_in(trace.calls[call.record].stream));
+  }
+  EXPECT_THAT(described,
+              ::testing::ElementsAre("cudaEventRecord in 0", "cudaStreamWaitEvent in 1 for 0",
+                                     "cudaEventSynchronize for 0", "cudaStreamSynchronize in 1", "cudaEventRecord in 2",
+                                     "cudaStreamSynchronize in 2", "cudaStreamSynchronize in 3"));
 }
 
 TEST_F(RecordOnGpu, ShowsPageFaultsAndPrefetches) {

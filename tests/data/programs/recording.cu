@@ -51,6 +51,35 @@ int callbacks(cudaStream_t stream) {
   return 0;
 }
 
+/// The second stream waits for the first once in earnest, and once while both are captured into a graph.
+int events(cudaStream_t first) {
+  cudaStream_t second;
+  cudaEvent_t done, fork, join;
+  cudaStreamCreate(&second);
+  for (cudaEvent_t* event : {&done, &fork, &join}) cudaEventCreate(event);
+  spin<<<1, 32, 0, first>>>(10'000'000);
+  cudaEventRecord(done, first);
+  cudaStreamWaitEvent(second, done);
+  spin<<<1, 32, 0, second>>>(10'000'000);
+  cudaEventSynchronize(done);
+  cudaStreamSynchronize(second);
+
+  cudaGraph_t graph;
+  cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal);
+  cudaEventRecord(fork, first);
+  cudaStreamWaitEvent(second, fork);
+  spin<<<1, 32, 0, second>>>(1000);
+  cudaEventRecord(join, second);
+  cudaStreamWaitEvent(first, join);
+  cudaStreamEndCapture(first, &graph);
+
+  spin<<<1, 32>>>(1000);
+  cudaEventRecord(done);
+  cudaStreamSynchronize(cudaStreamLegacy);
+  spin<<<1, 32, 0, cudaStreamPerThread>>>(1000);
+  return cudaStreamSynchronize(cudaStreamPerThread) != cudaSuccess;
+}
+
 int managed(cudaStream_t stream, bool prefetch) {
   constexpr int count = 2 << 20;
   int* values;
@@ -78,6 +107,7 @@ int main(int, char** argv) {
   cudaStream_t stream;
   cudaStreamCreate(&stream);
   if (mode == "callbacks") return callbacks(stream);
+  if (mode == "events") return events(stream);
   if (mode == "faults" || mode == "prefetches") return managed(stream, mode == "prefetches");
 
   spin<<<1, 32, 0, stream>>>(50'000'000);
