@@ -17,8 +17,25 @@ using ptx::Operand;
 using ptx::Space;
 using ptx::Special;
 
-/// Past this, pasting costs ptxas more time than it saves the kernel.
-constexpr std::ptrdiff_t max_pasted_sites = 96;
+/// For each instruction, whether its probe is pasted. That halves a probe's time, but the time of ptxas grows with the
+/// square of their number, so a long kernel gets them only in its loops, or not at all.
+std::vector<bool> choose_pasted(const ptx::Kernel& kernel, const ProbePlan& plan) {
+  constexpr std::size_t most = 24;
+  const auto fits = [&](const std::vector<bool>& chosen) {
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < chosen.size(); ++at) count += chosen[at] && plan.sites[at] && !plan.group_of[at];
+    return count <= most;
+  };
+  std::vector<bool> chosen(kernel.code.size(), true);
+  if (fits(chosen)) return chosen;
+  std::size_t loop_start = chosen.size();
+  for (std::size_t at = chosen.size(); at-- > 0;) {
+    if (kernel.code[at].opcode == Opcode::bra)
+      loop_start = std::min<std::size_t>(loop_start, kernel.code[at].operands[0].id);
+    chosen[at] = loop_start <= at;
+  }
+  return fits(chosen) ? chosen : std::vector<bool>(chosen.size());
+}
 
 Operand text(std::string spelt) { return {.kind = Operand::Kind::symbol, .name = std::move(spelt)}; }
 
@@ -48,9 +65,7 @@ InstructionWriter::InstructionWriter(PtxWriter& out, const Program& program, con
       names_([this](const Operand& reg) {
         return fmt::format("%u{}", is_temporary(reg) ? reg.id : sharing_.home[reg.id]);
       }),
-      pastes_probes_(std::ranges::count_if(
-                         plan.sites, [&](const auto& site) { return site && !plan.group_of[site->instruction]; }) <=
-                     max_pasted_sites),
+      is_pasted_(choose_pasted(kernel_, plan)),
       checks_(std::to_string(plan.log2_shadow_bytes + (plan.checks_races ? 4 : 0))) {}
 
 ptx::Type InstructionWriter::type_of(const Operand& operand) const {
@@ -110,7 +125,7 @@ void InstructionWriter::write(std::uint32_t index) {
     lanes = "%guarded";
   }
   if (plan_.group_of[index]) return write_grouped_load(index);
-  if (plan_.sites[index]) return write_access(instruction, *plan_.sites[index], lanes, pastes_probes_);
+  if (plan_.sites[index]) return write_access(instruction, *plan_.sites[index], lanes, is_pasted_[index]);
   if (instruction.access) return write_stack_access(instruction, lanes);
   switch (instruction.opcode) {
     case Opcode::ld: return write_parameter_load(instruction, lanes);
@@ -215,7 +230,7 @@ void InstructionWriter::open_group(std::uint32_t number) {
             number);
   out_.line("add.u32 %narrow, address, {}; selp.b32 %active, 1, 0, %on;", group.site_offset - group.lowest);
   out_.probe("group_count", {std::to_string(std::bit_cast<std::int64_t>(group.site)), "%active", "%narrow", "address"},
-             pastes_probes_);
+             is_pasted_[group.members.front()]);
   out_.line("cvt.u32.u64 %start{0}, %result; }} opened{0}:", number);
 }
 

@@ -39,7 +39,7 @@ class InstructionWriter {
   const ProbePlan& plan_;
   ptx::RegisterSharing sharing_;
   PtxWriter::Names names_;
-  bool pastes_probes_;
+  std::vector<bool> is_pasted_;
   /// The last argument of the probes of shared memory.
   std::string checks_;
 };

@@ -1,7 +1,5 @@
 #include "gpu/instrument.hpp"
 
-#include <bit>
-
 #include "analysis/rules/races.hpp"
 #include "gpu/instruction_writer.hpp"
 #include "gpu/probe_state.hpp"
@@ -167,8 +165,8 @@ class Instrumenter {
 
   void wait_for_block(const std::string& block) {
     const bool has_votes = std::ranges::any_of(barriers_, [&](std::uint32_t each) { return last_of(each).has("red"); });
-    out_.probe("block_barrier", {"%flag", "%place", block, "%first", to_string(std::bit_width(barriers_.size() - 1)),
-                                 to_string(has_votes), "%second"});
+    out_.probe("block_barrier",
+               {"%flag", "%place", block, "%first", to_string(barriers_.size() > 1), to_string(has_votes), "%second"});
     // Clock::after_barrier.
     out_.line("or.b32 %word, %clock_now, {}; setp.ne.u32 %test, %word, -1; @%test add.u32 %clock_now, %word, 1;",
               Clock::warp_mask);

@@ -24,6 +24,8 @@ struct RunStatus {
 /// For each block of a slice, zero at its start. The block's rules::Shadow follows.
 struct alignas(16) BlockScratch {
   std::uint32_t exit_mark;
+  /// The barrier that one of the threads has come to.
+  std::uint32_t barrier;
   std::uint32_t arrivals[16];
   std::uint32_t releases[16];
 };

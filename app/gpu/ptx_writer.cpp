@@ -6,9 +6,11 @@
 #include <cassert>
 #include <utility>
 
+#include "analysis/values.hpp"
 #include "base/files.hpp"
 #include "base/paths.hpp"
 #include "ptx/flow.hpp"
+#include "ptx/specialise.hpp"
 
 namespace warpscope::gpu {
 namespace {
@@ -103,7 +105,7 @@ void PtxWriter::take_argument(const ptx::Function& function, const ptx::Instruct
   const std::string& argument = arguments[parameter - function.parameters.begin()];
   const unsigned whole = 8 * parameter->bytes;
   const unsigned bits = 8 * size_of(load.type());
-  std::uint64_t position = 8 * load.operands[1].value;
+  std::uint64_t position = 8 * (load.operands[1].parts[0].value + load.operands[1].value);
   for (const Operand& result : results_of(load)) {
     const unsigned held = 8 * size_of(function.registers[result.id]);
     if (bits == whole && held == whole)
@@ -124,8 +126,13 @@ void PtxWriter::body(const ptx::Function& function, const std::vector<std::strin
     return !address.parts.empty() && std::ranges::count(variables, address.parts[0].name, &ptx::Variable::name) > 0;
   };
   line("{{");
-  for (std::size_t i = 0; i < function.registers.size(); ++i)
-    line(".reg .{} %probe{};", magic_enum::enum_name(function.registers[i]), i);
+  std::set<std::uint32_t> used;
+  for (const ptx::Instruction& each : function.code) {
+    for (const Operand& result : results_of(each))
+      if (result.kind == Operand::Kind::reg) used.insert(result.id);
+    for (const std::uint32_t id : registers_read_by(each)) used.insert(id);
+  }
+  for (const std::uint32_t id : used) line(".reg .{} %probe{};", magic_enum::enum_name(function.registers[id]), id);
   for (const ptx::Variable& variable : function.variables) line("{};", declaration(variable));
   std::size_t label = 0;
   for (std::size_t at = 0; at <= function.code.size(); ++at) {
@@ -151,7 +158,11 @@ void PtxWriter::probe(std::string_view name, std::initializer_list<std::string> 
   const ptx::Function& function = find(name);
   const std::vector<std::string> arguments(given);
   assert(arguments.size() == function.parameters.size());
-  if (pastes && !name.starts_with("cold_")) return body(function, &arguments);
+  if (pastes && !name.starts_with("cold_")) {
+    std::vector<std::optional<std::uint64_t>> literals;
+    std::ranges::transform(arguments, std::back_inserter(literals), parse_integer);
+    return body(ptx::specialise(function, literals), &arguments);
+  }
 
   called_.insert(&function);
   std::vector<std::string> parameters;

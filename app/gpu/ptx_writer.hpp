@@ -33,7 +33,7 @@ class PtxWriter {
   static std::string operand(const ptx::Operand& operand, const Names& names);
 
   /// Runs a probe on registers or literals, each as wide as its parameter. Its 64-bit result goes to `%result`.
-  /// The body is pasted in, so that ptxas can fold the literals, unless it is `cold_` or `pastes` is false.
+  /// The body is pasted in, specialised for the literals, unless it is `cold_` or `pastes` is false.
   void probe(std::string_view name, std::initializer_list<std::string> arguments, bool pastes = true);
 
   /// What `write` writes goes out of the way, to where `place_asides` is called.

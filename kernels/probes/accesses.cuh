@@ -80,41 +80,49 @@ __device__ __forceinline__ rules::Stamp peek_stamp(const rules::Stamp& stamp) {
   return __builtin_bit_cast(rules::Stamp, bits);
 }
 
-__device__ __forceinline__ rules::Stamp record_stamp(rules::Stamp& stamp, rules::Stamp now) {
+/// The whole warp goes round together. Lanes that leave a loop with an atomic in it one by one do not meet again
+/// after it, and every later vote then takes the hardware's slow way.
+__device__ __forceinline__ rules::Stamp record_stamp(bool is_on, rules::Stamp& stamp, rules::Stamp now) {
   using rules::Stamp;
   constexpr u32 others = Stamp::other_lanes | Stamp::other_warps;
-  for (Stamp old = peek_stamp(stamp);;) {
+  Stamp old = peek_stamp(stamp);
+  do {
     const Stamp next = merged(old, now);
     // Where many threads share a word, the stamp soon says all there is to say.
-    if (next.clock == old.clock && (old.who & others) != 0 && ((old.who ^ next.who) & (others | Stamp::strong)) == 0)
-      return old;
+    is_on &=
+        next.clock != old.clock || (old.who & others) == 0 || ((old.who ^ next.who) & (others | Stamp::strong)) != 0;
     const auto expected = __builtin_bit_cast(unsigned long long, old);
-    const auto found = atomicCAS_block(reinterpret_cast<unsigned long long*>(&stamp), expected,
-                                       __builtin_bit_cast(unsigned long long, next));
-    if (found == expected) return old;
+    auto found = expected;
+    if (is_on)
+      found = atomicCAS_block(reinterpret_cast<unsigned long long*>(&stamp), expected,
+                              __builtin_bit_cast(unsigned long long, next));
+    is_on = found != expected;
     old = __builtin_bit_cast(Stamp, found);
-  }
+  } while (lanes_with(is_on) != 0);
+  return old;
 }
 
 __device__ __forceinline__ rules::Shadow* shadow_of(u32 address, u32 checks) {
   return reinterpret_cast<rules::Shadow*>(&scratch() + 1) + (ptx::shared_offset_of(address) >> (checks & 3));
 }
 
-__device__ __forceinline__ void check_piece(Site site, u32 address, rules::Stamp now, u32 checks) {
+/// A lane that takes no part looks at the first piece of shared memory.
+__device__ __forceinline__ void check_piece(Site site, bool is_on, u32 address, rules::Stamp now, u32 checks) {
   check_shared(
-      site, *shadow_of(address, checks), now, checks > 3,
-      [](rules::Stamp& stamp, rules::Stamp own) { return record_stamp(stamp, own); },
+      site, *shadow_of(is_on ? address : ptx::shared_base(0), checks), now, checks > 3,
+      [&](rules::Stamp& stamp, rules::Stamp own) { return record_stamp(is_on, stamp, own); },
       [](const rules::Stamp& stamp) { return peek_stamp(stamp); },
       [&](FaultKind kind, rules::Stamp other) {
-        report(site.instruction, kind, ptx::Space::shared, address, __builtin_bit_cast(u64, other));
+        if (is_on) report(site.instruction, kind, ptx::Space::shared, address, __builtin_bit_cast(u64, other));
       });
 }
 
-PROBE void cold_check_shared(u64 bits, u32 address, u32 value, u32 clock, u32 checks) {
+PROBE void cold_check_shared(u64 bits, u32 is_on, u32 address, u32 value, u32 clock, u32 checks) {
   const Site site = site_of(bits);
   const rules::Stamp now = make_stamp(site, threadIdx.x, clock, value);
 #pragma unroll 1
-  for (u32 byte = 0; byte < site.bytes(); byte += 1U << (checks & 3)) check_piece(site, address + byte, now, checks);
+  for (u32 byte = 0; byte < site.bytes(); byte += 1U << (checks & 3))
+    check_piece(site, is_on != 0, address + byte, now, checks);
 }
 
 /// `checks` holds ProbePlan::log2_shadow_bytes, and above it ProbePlan::checks_races.
@@ -123,20 +131,21 @@ __device__ __forceinline__ u64 in_shared_memory(Site site, u32 slot, bool is_on,
   count<Route::shared>(site, slot, is_on, address);
   const SharedExtent array = run.shared_arrays[is_on ? min(ptx::shared_array_of(address), ptx::shared_array_limit) : 0];
   const u32 offset = ptx::shared_offset_of(address);
-  if (!is_allowed(site, is_on, ptx::Space::shared, address, offset - array.begin, array.bytes)) return 0;
+  const bool is_valid = is_allowed(site, is_on, ptx::Space::shared, address, offset - array.begin, array.bytes);
 
   // A load that cannot race, of memory that has been written, has nothing to report.
   const u32 pieces = site.bytes() >> (checks & 3);
   const rules::Shadow* const shadow = shadow_of(address, checks);
   const auto is_written = [&](u32 piece) { return piece >= pieces || shadow[piece].write.clock != 0; };
-  if (site.kind() != AccessKind::load || site.meets_stores || pieces > 4 ||
-      !(is_written(0) && is_written(1) && is_written(2) && is_written(3))) {
+  const bool needs_check = is_valid && (site.kind() != AccessKind::load || site.meets_stores || pieces > 4 ||
+                                        !(is_written(0) && is_written(1) && is_written(2) && is_written(3)));
+  if (lanes_with(needs_check) != 0) {
     if (pieces == 1)
-      check_piece(site, address, make_stamp(site, threadIdx.x, clock, value), checks);
+      check_piece(site, needs_check, address, make_stamp(site, threadIdx.x, clock, value), checks);
     else
-      cold_check_shared(__builtin_bit_cast(u64, site), address, value, clock, checks);
+      cold_check_shared(__builtin_bit_cast(u64, site), needs_check, address, value, clock, checks);
   }
-  return reinterpret_cast<u64>(shared_memory + offset);
+  return is_valid ? reinterpret_cast<u64>(shared_memory + offset) : 0;
 }
 
 __device__ __forceinline__ u64 in_local_memory(Site site, u32 slot, bool is_on, u32 address, u64 stack) {

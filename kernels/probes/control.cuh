@@ -98,16 +98,13 @@ PROBE void cold_report_barrier(u32 is_on, u32 instruction, u32 block, u32 arrive
               0, arrived);
 }
 
-/// A barrier for the whole block. Threads compare which barrier they are at, `number`, one bit a round; all of a
+/// A barrier for the whole block. In a kernel with several, threads compare which one they are at, `number`. All of a
 /// kernel's barriers make the same rounds, so none can hang. Returns the votes, and above them the arrivals.
-PROBE u64 block_barrier(u32 is_on, u32 instruction, u32 block, u32 number, u32 number_bits, u32 has_votes, u32 vote) {
+PROBE u64 block_barrier(u32 is_on, u32 instruction, u32 block, u32 number, u32 has_several, u32 has_votes, u32 vote) {
+  volatile u32& someones = scratch().barrier;
+  if (has_several != 0 && is_on != 0) someones = number;
   const u32 arrived = threads_with(is_on != 0);
-  bool differs = false;
-#pragma unroll 1
-  for (u32 bit = 0; bit < number_bits; ++bit) {
-    const u32 ones = threads_with(is_on != 0 && (number >> bit & 1) != 0);
-    differs |= ones != 0 && ones != arrived;
-  }
+  const bool differs = has_several != 0 && threads_with(someones != number && is_on != 0) != 0;
   if (differs || arrived != run.threads) cold_report_barrier(is_on, instruction, block, arrived, differs);
   return u64{arrived} << 32 | (has_votes != 0 ? threads_with(is_on != 0 && vote != 0) : 0);
 }
