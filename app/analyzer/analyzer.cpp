@@ -171,6 +171,7 @@ struct Analyzer::State {
     if (!captured || !captured->is_for(request.launch, module))
       captured.emplace(request.launch.capture, module, analysis.signature, analysis.program->kernel);
     analysis.stated = captured->complete(request.launch);
+    analysis.is_tangled = captured->is_tangled();
     run(request, slots, analysis, stop);
     std::ranges::copy(captured->notes(), std::back_inserter(analysis.profile.notes));
   }

@@ -46,6 +46,8 @@ struct Analysis {
   LaunchRequest stated;
   std::vector<std::string> defaulted;
   Launch launch;
+  /// It comes from a capture in which some pointer lies inside a buffer, or leads to a variable.
+  bool is_tangled = false;
 
   /// Its findings hold the advice too, errors first.
   Profile profile;

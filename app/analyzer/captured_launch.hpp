@@ -27,6 +27,7 @@ class CapturedLaunch {
   Launch bind(Binder& binder, const std::vector<Slot>& slots, const ptx::Kernel& kernel, LaunchRequest stated) const;
 
   const std::vector<std::string>& notes() const { return relocated_.notes; }
+  bool is_tangled() const { return relocated_.is_tangled; }
 
  private:
   std::shared_ptr<const Capture> capture_;

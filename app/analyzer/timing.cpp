@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analyzer/choose_gpu.hpp"
-#include "analyzer/relocate.hpp"
 #include "analyzer/spots.hpp"
 #include "compile/assemble.hpp"
 #include "compile/fields.hpp"
@@ -50,9 +49,7 @@ std::string obstacle_to_unprobed_run(const Analysis& analysis, const gpu::Gpu& g
     if (!variable.relocations.empty() &&
         std::ranges::count(analysis.launch.variables, variable.name, &VariableValue::symbol) > 0)
       return "a variable that the launch sets starts with an address; record its program";
-  if (analysis.stated.capture &&
-      relocate(*analysis.stated.capture, *analysis.module, analysis.signature, kernel).is_tangled)
-    return "it has pointers inside buffers or to variables; its program's timeline has its time";
+  if (analysis.is_tangled) return "it has pointers inside buffers or to variables; its program's timeline has its time";
   return "";
 }
 
@@ -61,12 +58,9 @@ std::string obstacle_to_unprobed_run(const Analysis& analysis, const gpu::Gpu& g
 gpu::NativeJob native_job(const Analysis& analysis, const gpu::Gpu& gpu, const std::stop_token& stop) {
   if (const std::string obstacle = obstacle_to_unprobed_run(analysis, gpu); !obstacle.empty())
     throw InputError("{} cannot be timed or run in streams on the GPU: {}", analysis.signature.name, obstacle);
-  gpu::NativeJob job = gpu::NativeJob::of(*analysis.program, analysis.launch, gpu, assemble, stop);
-  job.pointers.clear();
-  for_each_spot_of(analysis, [&](const Pointer& pointer, const Field&) {
-    if (job.leads_to_buffer(pointer)) job.pointers.push_back(pointer);
-  });
-  return job;
+  std::vector<Pointer> pointers;
+  for_each_spot_of(analysis, [&](const Pointer& pointer, const Field&) { pointers.push_back(pointer); });
+  return gpu::NativeJob::of(*analysis.program, analysis.launch, std::move(pointers), gpu, assemble, stop);
 }
 
 gpu::KernelTime time_launch(const Analysis& analysis, int gpu_ordinal, const std::stop_token& stop) {

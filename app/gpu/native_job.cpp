@@ -23,20 +23,21 @@ void transfer(auto& job, auto& io) {
 
 }  // namespace
 
-NativeJob NativeJob::of(const Program& program, const Launch& launch, const Gpu& gpu, const Assembler& assemble,
-                        const std::stop_token& stop) {
-  NativeJob job{assemble(*program.ptx_text, gpu.limits.architecture, 0, stop), program.kernel.symbol,
-                program.kernel.parameters, syncs_grid(program.kernel), launch};
-  for (const auto& [offset, bytes] : job.parameters)
-    if (bytes == sizeof(void*) && job.leads_to_buffer({0, offset})) job.pointers.push_back({0, offset});
+NativeJob NativeJob::of(const Program& program, const Launch& launch, std::vector<Pointer> pointers, const Gpu& gpu,
+                        const Assembler& assemble, const std::stop_token& stop) {
+  std::erase_if(pointers, [&](const Pointer& pointer) {
+    const Bytes& holder = pointer.holder == 0 ? launch.parameters : launch.variables[pointer.holder - 1].contents;
+    return ptx::region_of(value_at(holder, pointer.offset)) - ptx::first_buffer_region >= launch.buffers.size();
+  });
+  NativeJob job{assemble(*program.ptx_text, gpu.limits.architecture, 0, stop),
+                program.kernel.symbol,
+                program.kernel.parameters,
+                syncs_grid(program.kernel),
+                launch,
+                std::move(pointers)};
   for (const ptx::Variable& variable : program.kernel.variables)
     if (variable.space == ptx::Space::global) job.device_variables.push_back(variable.name);
   return job;
-}
-
-bool NativeJob::leads_to_buffer(const Pointer& pointer) const {
-  const Bytes& holder = pointer.holder == 0 ? launch.parameters : launch.variables[pointer.holder - 1].contents;
-  return ptx::region_of(value_at(holder, pointer.offset)) - ptx::first_buffer_region < launch.buffers.size();
 }
 
 void NativeJob::save(const std::filesystem::path& folder) const {

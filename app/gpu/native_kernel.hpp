@@ -35,10 +35,9 @@ struct NativeJob {
   /// The symbols of all the variables that a run can change.
   std::vector<std::string> device_variables;
 
-  /// Its pointers are those that are whole parameters.
-  static NativeJob of(const Program& program, const Launch& launch, const Gpu& gpu, const Assembler& assemble,
-                      const std::stop_token& stop);
-  bool leads_to_buffer(const Pointer& pointer) const;
+  /// Keeps those of `pointers` that lead into buffers.
+  static NativeJob of(const Program& program, const Launch& launch, std::vector<Pointer> pointers, const Gpu& gpu,
+                      const Assembler& assemble, const std::stop_token& stop);
   void save(const std::filesystem::path& folder) const;
   static NativeJob load(const std::filesystem::path& folder);
 };

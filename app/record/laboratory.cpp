@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "record/open_kernel.hpp"
+#include "record/pinned_speed.hpp"
 #include "record/plan_runner.hpp"
 #include "timeline/predict.hpp"
 
@@ -54,7 +55,7 @@ Trace Laboratory::run(const ExperimentRequest& request, const std::stop_token& s
   }
   Trace trace =
       experiment.user_kernel ? kernel_->run(experiment, request.cuda_events, stop) : runner_->run(plan_, stop);
-  pinned_speed_.add_to(trace, stop);
+  add_pinned_speed(trace, stop);
   return trace;
 }
 

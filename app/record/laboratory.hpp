@@ -6,7 +6,6 @@
 #include <string>
 
 #include "analyzer/request.hpp"
-#include "record/pinned_speed.hpp"
 #include "timeline/experiment.hpp"
 
 namespace warpscope {
@@ -59,7 +58,6 @@ class Laboratory {
 
   timeline::Plan plan_;
   std::unique_ptr<PlanRunner> runner_;
-  PinnedSpeed pinned_speed_;
   std::unique_ptr<Analyzer> analyzer_;
   std::unique_ptr<OpenKernel> kernel_;
   /// What the runner and the kernel were made for.

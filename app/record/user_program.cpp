@@ -180,7 +180,7 @@ Recording UserProgram::run(const ProgramRun& how, const std::stop_token& stop) c
     const std::string library = recorder_path();
     if (!std::filesystem::exists(library))
       throw InputError("cannot record: {} is missing from this installation", library);
-    command.environment.insert({{"CUDA_INJECTION64_PATH", library},
+    command.environment.insert({{recorder::injection_variable, library},
                                 {"NVTX_INJECTION64_PATH", library},
                                 {recorder::folder_variable, logs.path()}});
     if (state.request.gpu_ordinal != 0)
@@ -206,7 +206,7 @@ Recording UserProgram::run(const ProgramRun& how, const std::stop_token& stop) c
     recording.findings = findings_in(journals, *state.executable, state.files, recording.status == 0);
     std::ranges::copy(state.executable->assumptions(), std::back_inserter(trace.notes));
   }
-  if (state.uses_gpu && recording.status == 0) PinnedSpeed().add_to(trace, {});
+  if (state.uses_gpu && recording.status == 0) add_pinned_speed(trace, {});
   command.arguments.front() = named;
   trace.title = timeline::valid_utf8(named.filename().string());
   trace.parameters = timeline::valid_utf8(fmt::format("{}", fmt::join(command.arguments, " ")));

@@ -1,9 +1,9 @@
 #include "watch/capture_memory.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <span>
 
+#include "base/bytes.hpp"
 #include "watch/capture_texture.hpp"
 
 namespace warpscope::watch {
@@ -48,8 +48,8 @@ struct Gatherer {
 
   void follow(std::span<const std::byte> bytes) {
     const auto& allocations = belongings.allocations;
-    for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes = bytes.subspan(sizeof word)) {
-      std::memcpy(&word, bytes.data(), sizeof word);
+    for (std::size_t at = 0; at < bytes.size(); at += sizeof(std::uint64_t)) {
+      const std::uint64_t word = value_at(bytes, at);
       if (word == 0) continue;
       if (belongings.textures.erase(word) > 0) add_texture(word, false);
       if (belongings.surfaces.erase(word) > 0) add_texture(word, true);

@@ -7,8 +7,8 @@
 #include "base/paths.hpp"
 #include "compile/assemble.hpp"
 #include "engines/instruction_table.hpp"
-#include "gpu/native_kernel.hpp"
 #include "support/analyze.hpp"
+#include "support/bare_job.hpp"
 
 namespace warpscope::testing {
 namespace {
@@ -81,7 +81,7 @@ TEST(InstructionRecording, IsWhatThisGpuGives) {
   if (gpu::survey().gpus.empty() || gpu::survey().gpus[0].limits.architecture < 90)
     GTEST_SKIP() << "needs an sm_90 GPU";
   const InstructionKernel kernel;
-  gpu::NativeKernel native(gpu::NativeJob::of(*kernel.program, kernel.launch, gpu::survey().gpus[0], assemble, {}));
+  gpu::NativeKernel native(bare_job(*kernel.program, kernel.launch));
   native.reset(nullptr);
   native.launch(nullptr);
   const Bytes bytes = native.read(1, nullptr);

@@ -9,10 +9,10 @@
 #include "engines/bytes_of.hpp"
 #include "gpu/cuda_call.hpp"
 #include "gpu/gpu_engine.hpp"
-#include "gpu/native_kernel.hpp"
 #include "ptx/address_space.hpp"
 #include "ptx/texture_handle.hpp"
 #include "support/analyze.hpp"
+#include "support/bare_job.hpp"
 
 namespace warpscope::testing {
 namespace {
@@ -140,7 +140,7 @@ std::vector<Point> on_hardware(Lookups lookups, const TextureHandle& texture) {
   cudaTextureObject_t object = 0;
   gpu::check(cudaCreateTextureObject(&object, &resource, &sampler, nullptr));
   std::memcpy(lookups.launch.parameters.data(), &object, sizeof object);
-  gpu::NativeKernel kernel(gpu::NativeJob::of(*lookups.program, lookups.launch, gpu::survey().gpus[0], assemble, {}));
+  gpu::NativeKernel kernel(bare_job(*lookups.program, lookups.launch));
   kernel.reset(nullptr);
   kernel.launch(nullptr);
   std::vector<Point> results(lookups.launch.block.x);

@@ -3,8 +3,8 @@
 #include "compile/assemble.hpp"
 #include "engines/memory_canvas.hpp"
 #include "gpu/instrument.hpp"
-#include "gpu/native_kernel.hpp"
 #include "gpu/random_kernel.hpp"
+#include "support/bare_job.hpp"
 #include "support/recorded_launches.hpp"
 
 namespace warpscope::testing {
@@ -33,9 +33,7 @@ class OnGpu : public ::testing::Test {
     if (gpu::survey().gpus.empty()) GTEST_SKIP() << gpu::survey().problem;
   }
 
-  static gpu::NativeJob job_of(const Result& result) {
-    return gpu::NativeJob::of(*result.program, result.launch, gpu::survey().gpus[0], assemble, {});
-  }
+  static gpu::NativeJob job_of(const Result& result) { return bare_job(*result.program, result.launch); }
 
   static void expect_same_on_both_engines(Case launch, const auto& analyze) {
     MemoryCanvas cpu_canvas;

@@ -32,7 +32,7 @@ TEST_P(OnGpu, PageableMemoryIsBlamedForWhatPinningSaves) {
   const double pinned_ms = total_ms(run(experiment));
   experiment.host_memory = E::Memory::pageable;
   Trace pageable = run(experiment);
-  PinnedSpeed().add_to(pageable, {});
+  add_pinned_speed(pageable, {});
   const Cause cause = explain(pageable).causes.at(0);
   EXPECT_EQ(cause.kind, Reason::pageable_memory);
   EXPECT_NEAR(ms(cause.cost_ns), total_ms(pageable) - pinned_ms, 0.2 * total_ms(pageable));

@@ -4,10 +4,9 @@
 #include <chrono>
 
 #include "analysis/launch_tree.hpp"
-#include "compile/assemble.hpp"
 #include "gpu/cuda_call.hpp"
-#include "gpu/native_kernel.hpp"
 #include "support/analyze.hpp"
+#include "support/bare_job.hpp"
 
 namespace warpscope::testing {
 namespace {
@@ -116,7 +115,7 @@ void time_natively(const Benchmark& benchmark) {
   Case one_block = benchmark.launch;
   one_block.run.only_selected_block = true;
   const Result result = analyze_file("kernels/" + benchmark.file, one_block);
-  gpu::NativeKernel kernel(gpu::NativeJob::of(*result.program, result.launch, gpu::survey().gpus.at(0), assemble, {}));
+  gpu::NativeKernel kernel(bare_job(*result.program, result.launch));
   kernel.reset(nullptr);
   const auto launch = [&] {
     kernel.launch(nullptr);
