@@ -1,44 +1,64 @@
-// warpscope-nvrtc LIBRARY ENTRY OPTION...
+// warpscope-nvrtc LIBRARY
 //
-// Prints the PTX that NVRTC makes of the file ENTRY, with the current folder's files as its headers. A library call
-// can be neither stopped nor kept from crashing, so it gets a process of its own.
+// Compiles each NvrtcJob that comes on its standard input, a socket. A library call can be neither stopped nor kept
+// from crashing, so it gets a process of its own. That stays, since NVRTC's first compile takes twice as long.
 
 #include <dlfcn.h>
 #include <nvrtc.h>
+#include <poll.h>
+#include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <map>
-#include <string>
-#include <vector>
+#include <thread>
+
+#include "base/binary.hpp"
+#include "base/messages.hpp"
+#include "compile/nvrtc_job.hpp"
 
 #define NVRTC(function) reinterpret_cast<decltype(&(function))>(dlsym(library, #function))
 
-int main(int argc, char** argv) {
-  void* library = argc > 3 ? dlopen(argv[1], RTLD_LAZY) : nullptr;
-  if (library == nullptr) return 1;
+namespace {
 
-  std::map<std::string, std::string> files;
-  for (const auto& entry : std::filesystem::directory_iterator("."))
-    std::getline(std::ifstream(entry.path()), files[entry.path().filename()], '\0');
-  std::vector<const char*> names;
-  std::vector<const char*> texts;
-  for (const auto& [name, text] : files) {
-    names.push_back(name.c_str());
-    texts.push_back(text.c_str());
-  }
+std::vector<const char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<const char*> pointers;
+  pointers.reserve(strings.size());
+  for (const std::string& string : strings) pointers.push_back(string.c_str());
+  return pointers;
+}
 
+std::string compile(void* library, const warpscope::NvrtcJob& job) {
   nvrtcProgram program = nullptr;
+  if (NVRTC(nvrtcCreateProgram)(&program, job.source.c_str(), "rtc.cu", static_cast<int>(job.header_names.size()),
+                                pointers_to(job.header_texts).data(),
+                                pointers_to(job.header_names).data()) != NVRTC_SUCCESS)
+    return "";
   std::size_t size = 0;
-  if (NVRTC(nvrtcCreateProgram)(&program, files[argv[2]].c_str(), "rtc.cu", static_cast<int>(names.size()),
-                                texts.data(), names.data()) != NVRTC_SUCCESS ||
-      NVRTC(nvrtcCompileProgram)(program, argc - 3, argv + 3) != NVRTC_SUCCESS ||
-      NVRTC(nvrtcGetPTXSize)(program, &size) != NVRTC_SUCCESS)
-    return 1;
-  std::string ptx(size, '\0');
-  const bool printed = NVRTC(nvrtcGetPTX)(program, ptx.data()) == NVRTC_SUCCESS &&
-                       std::fputs(ptx.c_str(), stdout) >= 0 && std::fflush(stdout) == 0;
-  std::_Exit(printed ? 0 : 1);  // Taking the compiler apart would only cost time.
+  const bool compiles = NVRTC(nvrtcCompileProgram)(program, static_cast<int>(job.options.size()),
+                                                   pointers_to(job.options).data()) == NVRTC_SUCCESS &&
+                        NVRTC(nvrtcGetPTXSize)(program, &size) == NVRTC_SUCCESS;
+  std::string ptx(compiles ? size - 1 : 0, '\0');  // The size counts a closing zero.
+  if (compiles && NVRTC(nvrtcGetPTX)(program, ptx.data()) != NVRTC_SUCCESS) ptx.clear();
+  NVRTC(nvrtcDestroyProgram)(&program);
+  return ptx;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  // However the app ends, so does this, even in an endless compile.
+  std::thread([] {
+    for (pollfd input{.fd = STDIN_FILENO, .events = POLLRDHUP}; poll(&input, 1, -1) <= 0;) continue;
+    std::_Exit(0);
+  }).detach();
+
+  void* library = argc > 1 ? dlopen(argv[1], RTLD_LAZY) : nullptr;
+  if (library == nullptr) return 1;
+  while (const auto request = warpscope::receive_message(STDIN_FILENO, ~std::size_t{0})) {
+    warpscope::NvrtcJob job;
+    warpscope::BinaryReader{*request}(job);
+    warpscope::send_message(STDIN_FILENO, compile(library, job));
+  }
+  std::_Exit(0);  // Taking the compiler apart would only cost time.
+} catch (const std::exception&) {
+  return 1;
 }

@@ -8,10 +8,12 @@
 #include <reproc++/drain.hpp>
 #include <reproc++/reproc.hpp>
 
+#include <array>
 #include <csignal>
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/messages.hpp"
 #include "base/text.hpp"
 
 namespace warpscope {
@@ -41,20 +43,57 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   return pointers;
 }
 
+/// Whether a program may outlast the thread that starts it.
+enum class Stay : std::uint8_t { with_thread, until_dismissed };
+
 /// Runs between fork and exec, so it must not allocate.
-void confine(const Command& command) {
+void confine(const Command& command, Stay stay) {
   const auto limit = [](auto resource, rlim_t value) {
     const rlimit both{value, value};
     setrlimit(resource, &both);
   };
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (stay == Stay::with_thread) prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (command.foreground) return;
   setpgid(0, 0);
   limit(RLIMIT_CORE, 0);
   // Should we be killed outright, this still ends a grandchild that spins.
-  if (command.time_limit) limit(RLIMIT_CPU, command.time_limit->count() / 1000 + 2);
+  if (command.time_limit && stay == Stay::with_thread) limit(RLIMIT_CPU, command.time_limit->count() / 1000 + 2);
   if (command.memory_limit) limit(RLIMIT_DATA, *command.memory_limit);
   if (command.on_output) std::ignore = write(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "1000", 4);
+}
+
+pid_t start(reproc::process& process, const Command& command, reproc::options& options, Stay stay) {
+  const std::string& name = command.arguments.at(0);
+  const fs::path program = name.find('/') != std::string::npos ? fs::absolute(name) : find_on_path(name).value_or("");
+  if (!is_executable(program)) throw InputError("cannot run {}: there is no such program", name);
+
+  std::vector<std::string> arguments = command.arguments;
+  std::vector<std::string> environment = environment_for(command);
+  std::vector<char*> argv = pointers_to(arguments);
+  std::vector<char*> envp = pointers_to(environment);
+
+  options.working_directory = command.folder.empty() ? nullptr : command.folder.c_str();
+  // reproc cannot start a process group, so we ask it only for the fork.
+  const auto [is_child, start_error] = process.fork(options);
+  if (start_error) throw InputError("cannot run {}: {}", name, start_error.message());
+  if (is_child) {
+    confine(command, stay);
+    execve(program.c_str(), argv.data(), envp.data());
+    _exit(127);
+  }
+
+  const pid_t pid = process.pid().first;
+  if (!command.foreground) setpgid(pid, pid);
+  return pid;
+}
+
+void throw_if_failed(const Command& command, std::error_code error) {
+  const std::string short_name = fs::path(command.arguments.at(0)).filename();
+  if (error == std::errc::timed_out)
+    throw InputError("{} was stopped after the limit of {:g} s", short_name, command.time_limit->count() / 1000.0);
+  if (error == std::errc::file_too_large)
+    throw InputError("{} wrote more than the limit of {} bytes", short_name, command.output_limit);
+  if (error) throw InputError("cannot read what {} wrote: {}", short_name, error.message());
 }
 
 }  // namespace
@@ -70,17 +109,7 @@ std::optional<fs::path> find_on_path(const std::string& name) {
 
 ProcessResult run_process(const Command& command, const std::stop_token& stop) {
   throw_if_cancelled(stop);
-  const std::string& name = command.arguments.at(0);
-  const fs::path program = name.find('/') != std::string::npos ? fs::absolute(name) : find_on_path(name).value_or("");
-  if (!is_executable(program)) throw InputError("cannot run {}: there is no such program", name);
-
-  std::vector<std::string> arguments = command.arguments;
-  std::vector<std::string> environment = environment_for(command);
-  std::vector<char*> argv = pointers_to(arguments);
-  std::vector<char*> envp = pointers_to(environment);
-
   reproc::options options;
-  options.working_directory = command.folder.empty() ? nullptr : command.folder.c_str();
   options.redirect.parent = command.foreground;
   if (!command.foreground) {
     options.redirect.in.type = reproc::redirect::discard;
@@ -88,18 +117,8 @@ ProcessResult run_process(const Command& command, const std::stop_token& stop) {
   }
   if (command.time_limit) options.deadline = *command.time_limit;
 
-  // reproc cannot start a process group, so we ask it only for the fork.
   reproc::process process;
-  const auto [is_child, start_error] = process.fork(options);
-  if (start_error) throw InputError("cannot run {}: {}", name, start_error.message());
-  if (is_child) {
-    confine(command);
-    execve(program.c_str(), argv.data(), envp.data());
-    _exit(127);
-  }
-
-  const pid_t pid = process.pid().first;
-  if (!command.foreground) setpgid(pid, pid);
+  const pid_t pid = start(process, command, options, Stay::with_thread);
   if (command.on_start) command.on_start(pid);
   const auto end_all = [&] { kill(command.foreground ? pid : -pid, SIGKILL); };
 
@@ -125,13 +144,57 @@ ProcessResult run_process(const Command& command, const std::stop_token& stop) {
   result.status = process.wait(reproc::infinite).first;
 
   throw_if_cancelled(stop);
-  const std::string short_name = fs::path(name).filename();
-  if (error == std::errc::timed_out)
-    throw InputError("{} was stopped after the limit of {:g} s", short_name, command.time_limit->count() / 1000.0);
-  if (error == std::errc::file_too_large)
-    throw InputError("{} wrote more than the limit of {} bytes", short_name, command.output_limit);
-  if (error) throw InputError("cannot read what {} wrote: {}", short_name, error.message());
+  throw_if_failed(command, error);
   return result;
+}
+
+struct Server::State {
+  ~State() {
+    close(socket);
+    if (pid == 0) return;
+    kill(pid, SIGKILL);
+    process.wait(reproc::infinite);
+  }
+
+  Command command;
+  reproc::process process;
+  pid_t pid = 0;
+  int socket = -1;
+};
+
+Server::Server(Command command) : state_(std::make_unique<State>(std::move(command))) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw_if_failed(state_->command, {errno, std::generic_category()});
+  state_->socket = ends[0];
+  const State theirs{.socket = ends[1]};
+  if (const auto limit = state_->command.time_limit) {
+    const timeval patience{limit->count() / 1000, limit->count() % 1000 * 1000};
+    setsockopt(state_->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  }
+  reproc::options options;
+  options.redirect.in.handle = theirs.socket;
+  options.redirect.out.type = options.redirect.err.type = reproc::redirect::discard;
+  state_->pid = start(state_->process, state_->command, options, Stay::until_dismissed);
+}
+
+Server::~Server() = default;
+
+std::optional<std::string> Server::ask(std::string_view request, const std::stop_token& stop) {
+  const auto end = [&] { kill(state_->pid, SIGKILL); };
+  std::optional<std::string> answer;
+  int cause = 0;
+  if (const std::stop_callback on_stop(stop, end); send_message(state_->socket, request)) {
+    answer = receive_message(state_->socket, state_->command.output_limit);
+    cause = errno;
+  }
+  throw_if_cancelled(stop);
+  if (answer) return answer;
+  end();
+  if (cause == EAGAIN || cause == EMSGSIZE)
+    throw_if_failed(state_->command,
+                    std::make_error_code(cause == EAGAIN ? std::errc::timed_out : std::errc::file_too_large));
+  return std::nullopt;
 }
 
 }  // namespace warpscope

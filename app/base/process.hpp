@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -45,6 +46,22 @@ struct ProcessResult {
 /// Runs a program to its end. Whatever it started is ended with it. Throws Cancelled on `stop`, and InputError if it
 /// cannot be started or passes a limit.
 ProcessResult run_process(const Command& command, const std::stop_token& stop = {});
+
+/// A program of ours that stays, and answers one request after another on its standard input (base/messages.hpp).
+/// It must end by itself when that closes.
+class Server {
+ public:
+  /// The command's limits of time and output hold for each answer. Throws InputError.
+  explicit Server(Command command);
+  ~Server();
+
+  /// Nothing if the program has ended. Throws as run_process does. After either, it answers no more.
+  std::optional<std::string> ask(std::string_view request, const std::stop_token& stop);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 /// The first executable file of that name on PATH.
 std::optional<std::filesystem::path> find_on_path(const std::string& name);

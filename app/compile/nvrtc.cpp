@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <span>
 
-#include "base/files.hpp"
+#include "base/binary.hpp"
 #include "base/paths.hpp"
 #include "compile/compilers.hpp"
+#include "compile/nvrtc_job.hpp"
 #include "compile/tokens.hpp"
 #include "compile/toolkit.hpp"
 
@@ -57,7 +59,7 @@ bool make_shared_arrays_local(Unit& unit) {
 }
 
 /// Without textures, launches and the runtime's types, NVRTC takes a third less time.
-bool may_need_runtime(const Unit& unit) {
+bool may_need_runtime(const Unit& unit, const std::map<std::string, std::string>& staged) {
   const auto names_runtime = [](const auto& file) {
     const std::string& code = file.second;
     for (std::size_t at = 0; (at = code.find("cuda", at)) != std::string::npos; at += 4)
@@ -66,8 +68,43 @@ bool may_need_runtime(const Unit& unit) {
                                [&](const char* part) { return code.find(part) != std::string::npos; });
   };
   const auto has_no_stand_in = [](const std::string& header) { return !stand_ins().contains(header); };
-  return std::ranges::any_of(unit.system_headers, has_no_stand_in) || std::ranges::any_of(unit.staged(), names_runtime);
+  return std::ranges::any_of(unit.system_headers, has_no_stand_in) || std::ranges::any_of(staged, names_runtime);
 }
+
+/// Compilers that are warm and have nothing to do.
+class IdleCompilers {
+ public:
+  std::optional<std::string> ask(std::string_view request, const std::stop_token& stop) {
+    // What NVRTC keeps from one compile to the next cannot add up.
+    constexpr int most_compiles = 100;
+    Compiler compiler = take();
+    std::optional<std::string> answer = compiler.server->ask(request, stop);
+    const std::scoped_lock lock(mutex_);
+    if (answer && ++compiler.compiles < most_compiles) idle_.push_back(std::move(compiler));
+    return answer;
+  }
+
+ private:
+  struct Compiler {
+    std::unique_ptr<Server> server;
+    int compiles = 0;
+  };
+
+  Compiler take() {
+    if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+      Compiler warm = std::move(idle_.back());
+      idle_.pop_back();
+      return warm;
+    }
+    Command command = compiler_limits();
+    command.folder = install_prefix() / "libexec";  // NVRTC looks for headers there too.
+    command.arguments = {command.folder / "warpscope-nvrtc", toolkit().nvrtc};
+    return {std::make_unique<Server>(std::move(command))};
+  }
+
+  std::mutex mutex_;
+  std::vector<Compiler> idle_;
+};
 
 }  // namespace
 
@@ -91,26 +128,24 @@ bool suits_nvrtc(const Unit& unit, Purpose purpose) {
 CompilerOutput run_nvrtc(const Unit& unit, const Target& target, const std::stop_token& stop) {
   Unit copy = unit;
   if (target.purpose == Purpose::types) make_shared_arrays_local(copy);
-  const TemporaryFolder folder;
-  for (const auto& [name, text] : copy.staged()) folder.write(name, text);
-  for (const auto& [name, text] : stand_ins()) folder.write(name, text);
-
-  Command command = compiler_limits();
-  command.folder = folder.path();
+  std::map<std::string, std::string> files = copy.staged();
   // NVRTC's own cache would start the CUDA driver.
-  command.arguments = {install_prefix() / "libexec/warpscope-nvrtc",
-                       toolkit().nvrtc,
-                       Unit::entry_name,
-                       "--no-cache",
-                       fmt::format("-arch=compute_{}", target.architecture),
-                       "-I" + toolkit().include.string(),
-                       "-std=c++17",
-                       "-w",
-                       target.purpose == Purpose::optimised ? "-lineinfo" : "-G"};
-  if (!may_need_runtime(unit)) command.arguments.emplace_back("--minimal");
-  ProcessResult result = run_process(command, stop);
-  if (result.status != 0 || result.output.empty()) return {};
-  return {.ptx = std::move(result.output)};
+  NvrtcJob job{
+      .source = files.at(Unit::entry_name),
+      .options = {"--no-cache", fmt::format("-arch=compute_{}", target.architecture), "-I" + toolkit().include.string(),
+                  "-std=c++17", "-w", target.purpose == Purpose::optimised ? "-lineinfo" : "-G"}};
+  if (!may_need_runtime(unit, files)) job.options.emplace_back("--minimal");
+  files.insert(stand_ins().begin(), stand_ins().end());
+  for (auto& [name, text] : files) {
+    job.header_names.push_back(name);
+    job.header_texts.push_back(std::move(text));
+  }
+  std::string request;
+  BinaryWriter{[&](std::string_view bytes) { request += bytes; }}(job);
+
+  static IdleCompilers compilers;
+  std::optional<std::string> ptx = compilers.ask(request, stop);
+  return {.ptx = ptx == "" ? std::nullopt : std::move(ptx)};
 }
 
 }  // namespace warpscope

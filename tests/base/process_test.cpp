@@ -43,4 +43,20 @@ TEST(Process, CanBeCancelled) {
   EXPECT_THROW(run_process({{"sleep", "1000"}}, source.get_token()), Cancelled);
 }
 
+TEST(Server, AnswersOneRequestAfterAnotherWhateverThreadStartedIt) {
+  std::optional<Server> echo;
+  std::jthread([&] { echo.emplace(Command{.arguments = {"sh", "-c", "exec cat >&0"}, .output_limit = 10}); }).join();
+  for (const std::string& request : {std::string("a\0b", 3), std::string()}) EXPECT_EQ(echo->ask(request, {}), request);
+  EXPECT_THROW(echo->ask("more than ten bytes", {}), InputError);
+}
+
+TEST(Server, ThatEndsHangsOrIsStoppedDoesNotHoldUsUp) {
+  EXPECT_EQ(Server({.arguments = {"true"}}).ask(std::string(1 << 20, 'a'), {}), std::nullopt);
+  EXPECT_THROW(Server({.arguments = {"sleep", "600"}, .time_limit = std::chrono::milliseconds(20)}).ask("a", {}),
+               InputError);
+  std::stop_source stop;
+  const std::jthread user([&] { stop.request_stop(); });
+  EXPECT_THROW(Server({.arguments = {"sleep", "600"}}).ask("a", stop.get_token()), Cancelled);
+}
+
 }  // namespace warpscope

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "analysis/capture.hpp"
@@ -131,14 +132,19 @@ class EndlessCompile : public User {
     std::string text = "#define A0\n";
     for (int i = 1; i < 60; ++i) text += fmt::format("#define A{0} A{1} A{1}\n", i, i - 1);
     folder.write("a.cu", text + "__global__ void k() { A59 }\nint main() {}\n");
+    folder.write("device_only.cu", text + "__global__ void k() { A59 }\n");
     environment["TMPDIR"] = temporary.path();
   }
 
-  /// Compilers work in a temporary folder.
+  /// nvcc works in the temporary folder, and NVRTC's process has been told of it.
   bool a_compiler_runs() const {
     std::error_code gone;
     return std::ranges::any_of(fs::directory_iterator("/proc"), [&](const fs::path& process) {
-      return read_symlink(process / "cwd", gone).string().starts_with(temporary.path().string());
+      std::string variables;
+      if (read_symlink(process / "exe", gone).filename() == "warpscope-nvrtc")
+        std::getline(std::ifstream(process / "environ"), variables, '\1');
+      return variables.find(temporary.path()) != std::string::npos ||
+             read_symlink(process / "cwd", gone).string().starts_with(temporary.path().string());
     });
   }
   void expect_nothing_left() const {
@@ -152,21 +158,24 @@ class EndlessCompile : public User {
 
 TEST_F(EndlessCompile, LeavesNothingAfterItsTimeLimit) {
   environment["WARPSCOPE_COMPILE_SECONDS"] = "1";
-  expect_refusal({"kernels", "a.cu"}, "limit of 1 s");
-  expect_nothing_left();
+  for (const char* file : {"a.cu", "device_only.cu"}) {
+    expect_refusal({"kernels", file}, "limit of 1 s");
+    expect_nothing_left();
+  }
 }
 
 TEST_F(EndlessCompile, LeavesNothingAfterASignal) {
-  for (const char* subcommand : {"analyze", "streams"}) {
-    Command started = command({subcommand, "a.cu"});
+  for (const auto& [subcommand, file, signal] :
+       {std::tuple{"analyze", "a.cu", SIGTERM}, {"streams", "a.cu", SIGTERM}, {"analyze", "device_only.cu", SIGKILL}}) {
+    Command started = command({subcommand, file});
     std::jthread user;
     started.on_start = [&](int process) {
-      user = std::jthread([this, process](const std::stop_token& stop) {
+      user = std::jthread([this, process, signal](const std::stop_token& stop) {
         while (!stop.stop_requested() && !a_compiler_runs()) std::this_thread::sleep_for(10ms);
-        if (!stop.stop_requested()) kill(process, SIGTERM);
+        if (!stop.stop_requested()) kill(process, signal);
       });
     };
-    EXPECT_EQ(run_process(started).status, 128 + SIGTERM) << subcommand;
+    EXPECT_EQ(run_process(started).status, 128 + signal) << subcommand;
     expect_nothing_left();
   }
 }
