@@ -129,22 +129,25 @@ class BlockRunner {
     for (;;) {
       bool gave_way = false;
       bool moved = false;
+      context_.worker->consider_recruiting();
       for (Warp& warp : block_.warps) {
         if (warp.runnable.empty()) continue;
         moved = true;
-        context_.worker->consider_recruiting();
         select_warp(context_, warp);
         run_warp(context_);
         if (run_.stopped.load(std::memory_order_relaxed)) return Outcome::finished;
-        gave_way |= !warp.yielded.empty();
-        std::swap(warp.runnable, warp.yielded);
+        if (!warp.yielded.empty()) {
+          gave_way = true;
+          std::swap(warp.runnable, warp.yielded);
+        }
         if (warp.runnable.empty() && warp.at_exchange.empty() && !warp.at_barrier.empty()) arrive(warp);
       }
       if (std::ranges::all_of(block_.warps, [](const Warp& warp) { return warp.alive == 0; })) return Outcome::finished;
       if (std::ranges::all_of(block_.warps, [&](const Warp& warp) {
             return warp.alive == 0 || (warp.is_waiting && !barrier_at(warp.at_barrier.back()).threads);
           }))
-        release_block();
+        run_fastest<&release_all>(this);
+
       else if (!moved)
         return deadlock();
       if (gave_way) return steps() > steps_before ? Outcome::advanced : Outcome::waited;
@@ -167,8 +170,9 @@ class BlockRunner {
   }
 
   static void release(Warp& warp) {
-    for (const Path path : warp.at_barrier) add_path(warp.runnable, {path.block + 1, path.mask});
-    warp.at_barrier.clear();
+    // All its lanes are there, in the order in which they are to run.
+    for (Path& path : warp.at_barrier) ++path.block;
+    std::swap(warp.runnable, warp.at_barrier);
     warp.is_waiting = false;
   }
 
@@ -194,6 +198,8 @@ class BlockRunner {
     }
   }
 
+  static void release_all(BlockRunner* self) { self->release_block(); }
+
   void release_block() {
     using Vote = DecodedBarrier::Vote;
     u32 arrived = 0;
@@ -215,19 +221,22 @@ class BlockRunner {
       if (barrier_at(path).kind != Vote::none)
         votes += rules::count_lanes(path.mask & *at(warp, barrier_at(path).vote));
     });
-    for_each_path([&](Warp& warp, Path path) {
-      const DecodedBarrier& barrier = barrier_at(path);
-      if (lowest != highest)
-        report(warp, path, {.kind = FaultKind::different_barriers});
-      else if (arrived < run_.inputs.launch.block.count())
-        context_.worker->report(block_, rules::thread_of_exit(block_.exit_mark),
-                                kernel_.blocks[path.block].last_instruction,
-                                {.detail = arrived, .kind = rules::absence_from_barrier(block_.exit_mark, path.block)});
-      if (barrier.kind == Vote::count)
-        commit(at(warp, barrier.result), HostWarp::each([&](unsigned) { return votes; }), path.mask);
-      else if (barrier.kind != Vote::none)
-        commit(*at(warp, barrier.result), -u32{barrier.kind == Vote::all ? votes == arrived : votes != 0}, path.mask);
-    });
+    const bool is_plain =
+        lowest == highest && arrived == run_.inputs.launch.block.count() && barrier_at({lowest}).kind == Vote::none;
+    if (!is_plain)
+      for_each_path([&](Warp& warp, Path path) {
+        const DecodedBarrier& barrier = barrier_at(path);
+        if (lowest != highest)
+          report(warp, path, {.kind = FaultKind::different_barriers});
+        else if (arrived < run_.inputs.launch.block.count())
+          context_.worker->report(
+              block_, rules::thread_of_exit(block_.exit_mark), kernel_.blocks[path.block].last_instruction,
+              {.detail = arrived, .kind = rules::absence_from_barrier(block_.exit_mark, path.block)});
+        if (barrier.kind == Vote::count)
+          commit(at(warp, barrier.result), HostWarp::each([&](unsigned) { return votes; }), path.mask);
+        else if (barrier.kind != Vote::none)
+          commit(*at(warp, barrier.result), -u32{barrier.kind == Vote::all ? votes == arrived : votes != 0}, path.mask);
+      });
     for (Warp& warp : block_.warps) {
       warp.clocks.fill(rules::Clock::after_barrier(warp.clocks[0]));
       release(warp);

@@ -1,11 +1,13 @@
 #include "cpu/cpu_engine.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <chrono>
 #include <future>
 #include <list>
+#include <thread>
 
 #include "analysis/program_cache.hpp"
 #include "base/error.hpp"
@@ -85,6 +87,16 @@ void merge(Recording& recording, const Worker& worker) {
   for (std::size_t i = 0; i < worker.faults.size(); ++i)
     if (worker.faults[i].rank > recording.faults[i].rank) recording.faults[i] = worker.faults[i];
   recording.yielded |= worker.yielded;
+}
+
+/// Linux often queues a new thread behind the one that made it, for milliseconds, while other cores are idle.
+void move_off_this_core(std::jthread& thread) {
+  cpu_set_t allowed;
+  const int own = sched_getcpu();
+  if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(own, &others);
+  for (const cpu_set_t& cores : {others, allowed}) pthread_setaffinity_np(thread.native_handle(), sizeof cores, &cores);
 }
 
 class CpuEngine : public Engine {
@@ -181,11 +193,15 @@ class CpuEngine : public Engine {
       }
     };
     std::list<std::future<void>> tasks;
+    std::list<std::jthread> helpers;
     Worker& first = add_worker();
     first.recruit_at = std::chrono::steady_clock::now() + worth_threads;
     first.recruit = [&] {
-      while (workers.size() < run.cores && run.next_block < run.end_block && workers.size() < run.end_block)
-        tasks.push_back(std::async(std::launch::async, work, std::ref(add_worker())));
+      while (workers.size() < run.cores && run.next_block < run.end_block && workers.size() < run.end_block) {
+        std::packaged_task<void(Worker&)> task(work);
+        tasks.push_back(task.get_future());
+        move_off_this_core(helpers.emplace_back(std::move(task), std::ref(add_worker())));
+      }
     };
     tasks.push_back(std::async(std::launch::deferred, work, std::ref(first)));
     for (const std::future<void>& task : tasks) task.wait();  // The first adds the others.

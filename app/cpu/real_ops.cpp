@@ -1,3 +1,5 @@
+#include <immintrin.h>
+
 #include "cpu/reals.hpp"
 
 /// Floating-point arithmetic. Instructions that the ISA lets approximate are computed to full precision.
@@ -113,15 +115,53 @@ bool decode_single_or_double(Decoder& d) {
   return true;
 }
 
-/// a * b + c, nudged off an exact tie if the sum in a double had to round, so that rounding it again is right.
-double fused_for_halves(double a, double b, double c) {
-  const double product = a * b;
-  const double sum = product + c;
-  const double share = sum - product;
-  const double error = (product - (sum - share)) + (c - share);  // NaN unless the sum is finite.
-  const u64 bits = std::bit_cast<u64>(sum);
-  const u64 toward_zero = bits - ((bits ^ std::bit_cast<u64>(error)) >> 63);
-  return std::abs(error) > 0 ? std::bit_cast<double>(toward_zero | 1) : sum;
+/// a * b + c, nudged off an exact tie if the sum had to round, so that rounding it again is right. T must hold the
+/// product exactly.
+template <typename T>
+T fused_for_halves(T a, T b, T c) {
+  const T product = a * b;
+  const T sum = product + c;
+  const T share = sum - product;
+  const T error = (product - (sum - share)) + (c - share);  // NaN unless the sum is finite.
+  const auto bits = std::bit_cast<Stored<T>>(sum);
+  const Stored<T> toward_zero = bits - ((bits ^ std::bit_cast<Stored<T>>(error)) >> (8 * sizeof(T) - 1));
+  return std::abs(error) > 0 ? std::bit_cast<T>(toward_zero | 1) : sum;
+}
+
+/// The same for both f16 of each lane, with the processor's own conversions. `value` has the result's bits.
+[[gnu::target("avx2,f16c"), gnu::flatten]] void fuse_pairs(Context& context, const Op& op) {
+  std::array<std::array<float, 64>, 3> wide;
+  for (unsigned source = 0; source < 3; ++source)
+    for (unsigned run = 0; run < 8; ++run)
+      _mm256_storeu_ps(&wide[source][8 * run], _mm256_cvtph_ps(context.at<__m128i_u>(op.refs[1 + source])[run]));
+  std::array<float, 64> sums;
+  for (unsigned i = 0; i < sums.size(); ++i)
+    sums[i] = std::bit_cast<float>(to_stored(fused_for_halves(wide[0][i], wide[1][i], wide[2][i])));
+  Lanes<u32> results;
+  for (unsigned run = 0; run < 8; ++run)
+    _mm_storeu_si128(reinterpret_cast<__m128i_u*>(&results[4 * run]),
+                     _mm256_cvtps_ph(_mm256_loadu_ps(&sums[8 * run]), _MM_FROUND_TO_NEAREST_INT));
+  for (u32& result : results) result &= op.value;
+  commit(context.at<u32>(op.refs[0]), results, context.mask);
+}
+
+/// Sums and products of f16 with no modifier, as one op.
+bool decode_plain_f16(Decoder& d) {
+  if (!has_avx2 || d.has("ftz") || d.has("sat") || d.has("relu")) return false;
+  const auto both = [](u32 half) { return Operand::immediate(half << 16 | half); };
+  std::array<Operand, 3> terms;
+  switch (d.instruction().opcode) {
+    case Opcode::add: terms = {d.operand(1), both(0x3c00), d.operand(2)}; break;  // Times 1.
+    case Opcode::sub: terms = {d.operand(2), both(0xbc00), d.operand(1)}; break;  // Times -1.
+    case Opcode::mul: terms = {d.operand(1), d.operand(2), both(0x8000)}; break;  // Plus -0.
+    case Opcode::fma: terms = {d.operand(1), d.operand(2), d.operand(3)}; break;
+    default: return false;
+  }
+  Op op{.run = fuse_pairs, .value = is_pair(d.type()) ? 0xffffffffU : 0xffffU};
+  for (std::size_t i = 0; i < terms.size(); ++i) op.refs[1 + i] = d.source(terms[i], Type::b32);
+  op.refs[0] = d.destination(d.operand(0), Type::b32);
+  d.append(std::move(op));
+  return true;
 }
 
 template <typename Half>
@@ -144,7 +184,7 @@ bool emit_in_double(Decoder& d, const std::vector<Operand>& operands) {
     case Opcode::add: d.emit<add<double>>(operands); break;
     case Opcode::sub: d.emit<subtract<double>>(operands); break;
     case Opcode::mul: d.emit<multiply<double>>(operands); break;
-    case Opcode::fma: d.emit<fused_for_halves>(operands); break;
+    case Opcode::fma: d.emit<fused_for_halves<double>>(operands); break;
     case Opcode::neg: d.emit<negate<double>>(operands); break;
     case Opcode::abs: d.emit<absolute<double>>(operands); break;
     case Opcode::ex2: d.emit_rare<power_of_two<double>>(operands); break;
@@ -161,6 +201,7 @@ bool emit_in_double(Decoder& d, const std::vector<Operand>& operands) {
 /// Computes in double, where these operations are exact or safe to round twice.
 template <typename Half>
 bool decode_half(Decoder& d) {
+  if (std::is_same_v<Half, f16> && decode_plain_f16(d)) return true;
   std::vector<Operand> sources(d.instruction().operands.begin() + 1, d.instruction().operands.end());
   for (Operand& source : d.has("ftz") ? std::span(sources) : std::span<Operand>()) {
     const Operand given = std::exchange(source, d.temporary(Type::b32));

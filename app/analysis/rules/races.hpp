@@ -53,12 +53,12 @@ constexpr Stamp make_stamp(Site site, std::uint32_t thread, std::uint32_t clock,
 }
 
 constexpr bool in_other_warps(Stamp earlier, Stamp now) {
-  return (earlier.who & Stamp::other_warps) != 0 || earlier.thread() / 32 != now.thread() / 32;
+  return ((earlier.who & Stamp::other_warps) | (earlier.thread() ^ now.thread()) / 32) != 0;
 }
 
 constexpr bool in_other_lanes(Stamp earlier, Stamp now) {
   return earlier.clock == now.clock && (now.clock & Clock::warp_mask) != Clock::warp_mask &&
-         ((earlier.who & Stamp::other_lanes) != 0 || earlier.thread() != now.thread());
+         ((earlier.who & Stamp::other_lanes) | (earlier.thread() ^ now.thread())) != 0;
 }
 
 /// Nothing orders the two accesses, and they are not both atomic or volatile.
