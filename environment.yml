@@ -36,8 +36,7 @@ dependencies:
   - giflib
   - zlib
   - libsqlite
-  - uchardet
-  - libiconv
+  - icu
   - xxhash
   - tbb-devel
   - reproc-cpp

@@ -1,6 +1,5 @@
 find_package(reproc++ REQUIRED)
-find_library(WARPSCOPE_UCHARDET uchardet REQUIRED)
-find_library(WARPSCOPE_ICONV NAMES iconv c REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
 
-warpscope_library(base reproc++ ${WARPSCOPE_UCHARDET} ${WARPSCOPE_ICONV} ${CMAKE_DL_LIBS})
+warpscope_library(base reproc++ ICU::uc ICU::i18n ${CMAKE_DL_LIBS})
 warpscope_embeddable(base)

@@ -6,10 +6,6 @@
 
 namespace warpscope {
 
-/// The bytes of a text file in any common encoding as UTF-8, with LF line ends and no byte-order mark.
-/// Throws InputError where they are not text.
-std::string decode_text(std::string_view bytes);
-
 std::string_view trim(std::string_view text);
 /// Empty parts are kept.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -20,13 +20,12 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/text.hpp"
 
 namespace warpscope {
 
 /// Throws InputError, naming the file and line.
 inline toml::table read_toml_file(const std::filesystem::path& file, std::uint64_t limit_bytes) {
-  const std::string text = decode_text(read_file(file, limit_bytes));
+  const std::string text = read_file(file, limit_bytes);
   // toml++ limits the nesting of values but not of keys, and would run out of stack.
   constexpr int max_key_parts = 4096;
   int dots = 0;

@@ -5,6 +5,7 @@
 
 #include "analysis/values.hpp"
 #include "base/containers.hpp"
+#include "base/encoding.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "compile/compile_commands.hpp"
@@ -252,10 +253,10 @@ std::optional<std::size_t> Unit::file_for(std::string_view reported_path) const 
 Unit gather_unit(const SourceRequest& request) { return Gatherer(request).gather(); }
 
 std::string read_source(const SourceRequest& request, const fs::path& file, std::uint64_t limit_bytes) {
-  const std::string* edit = edit_of(request, file);
-  const std::string bytes = edit != nullptr ? *edit : read_file(file, limit_bytes);
+  if (const std::string* edit = edit_of(request, file)) return *edit;
+  const std::string bytes = read_file(file, limit_bytes);
   try {
-    return decode_text(bytes);
+    return decode_text(bytes).text;
   } catch (const InputError& error) {
     throw InputError("cannot read {}: {}", file.string(), error.what());
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/encoding.hpp"
 #include "base/files.hpp"
 #include "base/paths.hpp"
 #include "base/text.hpp"
@@ -166,7 +167,7 @@ Setup solved(const Lesson& lesson) {
 Setup changed(Setup setup, const Values& values, const Replacements& replacements) {
   for (const auto& [name, value] : values) setup.set(name, value);
   if (replacements.empty()) return setup;
-  std::string& text = setup.source.edits[setup.source.file] = decode_text(read_file(setup.source.file, 1 << 24));
+  std::string& text = setup.source.edits[setup.source.file] = decode_text(read_file(setup.source.file, 1 << 24)).text;
   for (const auto& [old_text, new_text] : replacements) {
     const std::size_t at = text.find(old_text);
     if (at == std::string::npos) throw InputError("the lesson replaces '{}', which the source does not have", old_text);

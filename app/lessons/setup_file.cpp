@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "analysis/capture.hpp"
+#include "base/encoding.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "lessons/formula.hpp"
@@ -105,7 +106,7 @@ void save_setup(const Setup& setup, const std::filesystem::path& file) {
   if (!setup.source.edits.contains(setup.source.file) && setup.source.file.parent_path() != shipped &&
       file_size(setup.source.file, missing) <= copied_source_limit_bytes) {
     root.insert("source_copy",
-                toml::table{{"text", decode_text(read_file(setup.source.file, copied_source_limit_bytes))}});
+                toml::table{{"text", decode_text(read_file(setup.source.file, copied_source_limit_bytes)).text}});
   }
 
   std::ostringstream text;

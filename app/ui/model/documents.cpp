@@ -4,23 +4,12 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/text.hpp"
 #include "lessons/setup.hpp"
 
 namespace warpscope::ui {
 namespace {
 
 constexpr std::uint64_t shown_limit_bytes = std::uint64_t{64} << 20;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-std::string encoded(std::string_view text, bool crlf, bool marked) {
-  std::string bytes(marked ? byte_order_mark : "");
-  for (const char letter : text) {
-    if (crlf && letter == '\n') bytes += '\r';
-    bytes += letter;
-  }
-  return bytes;
-}
 
 }  // namespace
 
@@ -30,12 +19,9 @@ Documents::OnDisk& Documents::load(const std::filesystem::path& file) {
   if (!is_new) return disk;
   disk.stamp = FileStamp::of(file);
   try {
-    std::string bytes = read_file(file, shown_limit_bytes);
-    disk.text = decode_text(bytes);
-    disk.marked = bytes.starts_with(byte_order_mark);
-    // Mixed line ends become the commoner kind.
-    disk.crlf = 2 * std::erase(bytes, '\r') > static_cast<std::size_t>(std::ranges::count(disk.text, '\n'));
-    disk.utf8 = bytes == encoded(disk.text, false, disk.marked);
+    DecodedText decoded = decode_text(read_file(file, shown_limit_bytes));
+    disk.text = std::move(decoded.text);
+    disk.format = std::move(decoded.format);
   } catch (const InputError&) {
     std::error_code ignored;
     disk.unreadable = exists(file, ignored);  // Compiling it says what is wrong.
@@ -82,12 +68,14 @@ bool Documents::save(const std::filesystem::path& file, Edits& edits) {
                      file.filename().string());
   if (disk.contested)
     throw InputError("{} on disk is not what you edited; choose which version to keep", file.filename().string());
+  const std::optional<std::string> as_before = encode_text(text(file, edits), disk.format);
   // The mark lets editors that assume a local encoding see the change.
-  write_file_atomically(file, encoded(text(file, edits), disk.crlf, disk.marked || !disk.utf8));
+  const TextFormat unicode{.has_byte_order_mark = true, .has_crlf = disk.format.has_crlf};
+  write_file_atomically(file, as_before ? *as_before : encode_text(text(file, edits), unicode).value());
   edits.erase(file);
   files_.erase(file);
   load(file);
-  return disk.utf8;
+  return as_before.has_value();
 }
 
 bool Documents::is_shipped(const std::filesystem::path& file) {

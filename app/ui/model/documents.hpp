@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "base/encoding.hpp"
 #include "compile/file_stamp.hpp"
 
 namespace warpscope::ui {
@@ -23,8 +24,9 @@ class Documents {
   bool is_contested(const std::filesystem::path& file) { return load(file).contested; }
   void set_contested(const std::filesystem::path& file, bool contested) { load(file).contested = contested; }
 
-  /// Writes the edited text, with the line ends that the file had, and drops the edit. Returns false where the file
-  /// was in another encoding and is now UTF-8. Throws InputError, also for a contested or unreadable file.
+  /// Writes the edited text, in the encoding and with the line ends that the file had, and drops the edit. Returns
+  /// false where that encoding lacks a letter, and the file is now UTF-8. Throws InputError, also for a contested or
+  /// unreadable file.
   bool save(const std::filesystem::path& file, Edits& edits);
 
   /// Lessons and other files that came with the app are never written.
@@ -34,9 +36,7 @@ class Documents {
   struct OnDisk {
     FileStamp stamp;
     std::string text;
-    bool crlf = false;
-    bool marked = false;
-    bool utf8 = true;
+    TextFormat format;
     bool contested = false;
     /// It is there, and holds something other than `text`.
     bool unreadable = false;
