@@ -16,6 +16,13 @@ namespace {
 using Kind = Token::Kind;
 
 constexpr std::size_t max_nesting = 256;
+/// Each jump gets a copy of its table. Compilers write a table for each.
+constexpr unsigned max_jumps_per_table = 16;
+
+struct JumpTable {
+  std::vector<std::string_view> targets;
+  unsigned jumps = 0;
+};
 
 struct Scope {
   /// `%r<9>` declares %r0 to %r8. A register gets its number when it is first used.
@@ -171,7 +178,7 @@ class BodyParser {
 
   void label(std::string_view name) {
     if (lexer_.accept_word("branchtargets")) {
-      do tables_[name].push_back(lexer_.expect(Kind::name));
+      do tables_[name].targets.push_back(lexer_.expect(Kind::name));
       while (lexer_.accept(','));
       return;
     }
@@ -192,8 +199,10 @@ class BodyParser {
       instruction.operands = {scalar(), Operand::vector({})};
       lexer_.expect(',');
       std::vector<Operand>& targets = instruction.operands.back().parts;
-      for (const std::string_view name : tables_[lexer_.expect(Kind::name)])
-        targets.push_back(jump_to(name, targets.size()));
+      JumpTable& table = tables_[lexer_.expect(Kind::name)];
+      if (++table.jumps > max_jumps_per_table)
+        lexer_.fail(fmt::format("a jump table passes the limit of {} jumps that use it", max_jumps_per_table));
+      for (const std::string_view name : table.targets) targets.push_back(jump_to(name, targets.size()));
     } else if (!lexer_.at(';')) {
       do instruction.operands.push_back(operand());
       while (lexer_.accept(','));
@@ -269,7 +278,7 @@ class BodyParser {
   Function& function_;
   std::vector<Scope> scopes_;
   std::unordered_set<std::string> variable_names_;
-  std::unordered_map<std::string_view, std::vector<std::string_view>> tables_;
+  std::unordered_map<std::string_view, JumpTable> tables_;
   std::map<Position, std::vector<Location>> chains_;
   std::vector<Location> chain_;
 };

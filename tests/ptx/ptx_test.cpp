@@ -54,6 +54,14 @@ TEST(PtxParser, ReadsInlineAssemblyAsCompilersEmitIt) {
   EXPECT_EQ(static_cast<std::int64_t>(code[1].operands[1].value), -8);
 }
 
+TEST(PtxParser, LetsSixteenJumpsShareATable) {
+  std::string body = "there: table: .branchtargets there, there;";
+  for (int i = 0; i < 16; ++i) body += "brx.idx %r1, table;";
+  EXPECT_EQ(parse(module_with(body)).functions.at(0).code.at(15).operands.at(1).parts.size(), 2U);
+  EXPECT_THAT([&] { parse(module_with(body + "brx.idx %r1, table;")); },
+              ThrowsMessage<InputError>(HasSubstr("limit of 16 jumps")));
+}
+
 TEST(PtxParser, GivesLabelsBlockScope) {
   const std::string loop = "{ again: @%p1 bra again; }";
   const Function function = parse(module_with(loop + loop)).functions.at(0);
