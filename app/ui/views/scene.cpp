@@ -27,6 +27,8 @@ std::uint32_t Scene::lane() const {
 
 void Scene::say(std::string_view sentence, Tone tone) const {
   if (!live || !session.failure()) {
+    if (result().has_errors() && !result().profile().complete && !result().partial && tone != Tone::bad)
+      return headline(fmt::format("An error stopped the run; see Findings. So far: {}", sentence), Tone::bad);
     const bool misleads = tone == Tone::good && result().has_errors();
     return misleads ? headline(fmt::format("{} But see the error under Findings.", sentence), Tone::bad)
                     : headline(sentence, tone);

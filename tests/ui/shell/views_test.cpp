@@ -32,6 +32,14 @@ void visit_everything(Windowless& ui) {
   EXPECT_EQ(glGetError(), GL_NO_ERROR);
 }
 
+TEST(Views, SayWhenAnErrorLeftThePictureUnfinished) {
+  Windowless ui;
+  ui.open_lesson("error-checking");
+  EXPECT_THAT(ui.headline(View::grid), ::testing::StartsWith("An error stopped the run"));
+  ui.open_lesson("debug-bounds");
+  EXPECT_THAT(ui.headline(View::grid), ::testing::EndsWith("But see the error under Findings."));
+}
+
 TEST(Views, AKernelThatDoesNothingStillExplainsItself) {
   Windowless ui;
   ui.open_source("__global__ void nothing() {}");
