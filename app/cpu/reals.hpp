@@ -59,6 +59,19 @@ u32 nearest_half(double value) {
   return (single & 0x7fffffff) > 0x7f800000 ? 0x7fff : bits | (single >> 16 & 0x8000);
 }
 
+/// a * b + c, nudged off an exact tie if the sum had to round, so that rounding it again is right. T must hold the
+/// product exactly.
+template <typename T>
+T fused_for_halves(T a, T b, T c) {
+  const T product = a * b;
+  const T sum = product + c;
+  const T share = sum - product;
+  const T error = (product - (sum - share)) + (c - share);  // NaN unless the sum is finite.
+  const auto bits = std::bit_cast<Stored<T>>(sum);
+  const Stored<T> toward_zero = bits - ((bits ^ std::bit_cast<Stored<T>>(error)) >> (8 * sizeof(T) - 1));
+  return std::abs(error) > 0 ? std::bit_cast<T>(toward_zero | 1) : sum;
+}
+
 /// `.sat`: to between 0 and 1, with NaN as 0.
 template <typename T>
 T saturate(T a) {
@@ -70,5 +83,8 @@ inline float flush(float a) { return std::abs(a) < std::numeric_limits<float>::m
 
 /// With `.ftz`, an f32 operand flushed into a temporary; otherwise the operand itself.
 Operand flushed(Decoder& d, const Operand& operand, Type type);
+
+/// Sums and products of f16 with no modifier, as one op. Says whether it took the instruction.
+bool decode_plain_f16(Decoder& d);
 
 }  // namespace warpscope::cpu
