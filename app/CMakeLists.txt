@@ -12,7 +12,9 @@ install(TARGETS warpscope-time-kernel DESTINATION libexec)
 
 add_executable(warpscope-nvrtc nvrtc_main.cpp)
 target_include_directories(warpscope-nvrtc SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(warpscope-nvrtc PRIVATE warpscope_options ${CMAKE_DL_LIBS})
+# Not warpscope_options: a sanitizer cannot start under a compiler's memory limit.
+target_include_directories(warpscope-nvrtc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(warpscope-nvrtc PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(warpscope-nvrtc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 add_dependencies(warpscope_compile warpscope-nvrtc)
 install(TARGETS warpscope-nvrtc DESTINATION libexec)

@@ -167,7 +167,7 @@ Server::Server(Command command) : state_(std::make_unique<State>(std::move(comma
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw_if_failed(state_->command, {errno, std::generic_category()});
   state_->socket = ends[0];
-  const State theirs{.socket = ends[1]};
+  const State theirs{.socket = ends[1]};  // It closes our copy of their end.
   if (const auto limit = state_->command.time_limit) {
     const timeval patience{limit->count() / 1000, limit->count() % 1000 * 1000};
     setsockopt(state_->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
