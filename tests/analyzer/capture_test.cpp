@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "base/paths.hpp"
 #include "support/analyze.hpp"
+#include "support/bytes_of.hpp"
 #include "support/message.hpp"
 
 namespace warpscope::testing {
@@ -47,19 +48,13 @@ __global__ void sample(cudaTextureObject_t image, float* out) { *out = tex2D<flo
 constexpr std::uint64_t address(std::uint64_t allocation) { return 0x7f3a'0000'0000 + allocation * 0x1'0000; }
 
 template <typename T>
-Bytes packed(const std::vector<T>& values) {
-  const auto bytes = std::as_bytes(std::span(values));
-  return {bytes.begin(), bytes.end()};
-}
-
-template <typename T>
 Capture::Memory memory(std::uint64_t at, const std::vector<T>& values, const std::string& symbol = "") {
-  return {symbol, at, std::make_shared<Bytes>(packed(values))};
+  return {symbol, at, bytes_of(values)};
 }
 
 template <typename... T>
 std::vector<Bytes> parameters(T... values) {
-  return {packed(std::vector{values})...};
+  return {*bytes_of(std::vector{values})...};
 }
 
 class Captured : public OnEngine {
@@ -203,7 +198,7 @@ TEST_P(Captured, ATextureKeepsItsTexelsAndSettings) {
                                        .address_mode = 1,
                                        .address_mode_down = 1,
                                        .is_linear = 1},
-                                      std::make_shared<Bytes>(packed<float>({1, 2, 4, 8}))}}};
+                                      bytes_of<float>({1, 2, 4, 8})}}};
   EXPECT_THAT(run(capture).read<float>("out"), ElementsAre(6));
   EXPECT_THAT(run(capture, {.arguments = {{"image.filter", "point"}}}).read<float>("out"), ElementsAre(8));
 }

@@ -3,9 +3,7 @@
 
 #include "analysis/npy.hpp"
 #include "analysis/values.hpp"
-#include "base/files.hpp"
-#include "base/paths.hpp"
-#include "base/process.hpp"
+#include "support/user.hpp"
 
 namespace warpscope {
 namespace {
@@ -14,20 +12,18 @@ using nlohmann::json;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
-class KernelCommands : public ::testing::Test {
+class KernelCommands : public testing::User {
  protected:
   KernelCommands() {
     folder.write("=a \"b\".cu",
                  "__global__ void twice(int n, float* y) {\n  if (threadIdx.x < n) y[threadIdx.x] *= 2;\n}\n");
   }
 
-  ProcessResult warpscope(const std::string& command, std::vector<std::string> options = {}) const {
-    options.insert(options.begin(), {install_prefix() / "bin/warpscope", command});
-    if (command != "devices") options.emplace_back("=a \"b\".cu");
-    return run_process({.arguments = options, .folder = folder.path()});
+  ProcessResult warpscope(const std::string& subcommand, std::vector<std::string> options = {}) const {
+    options.insert(options.begin(), subcommand);
+    if (subcommand != "devices") options.emplace_back("=a \"b\".cu");
+    return User::warpscope(options);
   }
-
-  TemporaryFolder folder;
 };
 
 TEST_F(KernelCommands, KernelsListsNamesAndTypes) {
@@ -105,11 +101,8 @@ TEST_F(KernelCommands, DevicesListsTheProfiles) {
 }
 
 TEST_F(KernelCommands, AMissingCompilerSaysWhatToDo) {
-  const ProcessResult result = run_process({.arguments = {install_prefix() / "bin/warpscope", "kernels", "=a \"b\".cu"},
-                                            .folder = folder.path(),
-                                            .environment = {{"WARPSCOPE_CUDA", folder.path()}}});
-  EXPECT_EQ(result.status, 2);
-  EXPECT_THAT(result.errors, HasSubstr("CUDA Toolkit 13"));
+  environment["WARPSCOPE_CUDA"] = folder.path();
+  expect_refusal({"kernels", "k.cu"}, "CUDA Toolkit 13");
 }
 
 }  // namespace

@@ -1,9 +1,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "base/files.hpp"
-#include "base/paths.hpp"
-#include "base/process.hpp"
+#include "support/user.hpp"
 
 namespace warpscope {
 namespace {
@@ -12,15 +10,10 @@ using nlohmann::json;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
-class TimelineCommands : public ::testing::Test {
+class TimelineCommands : public testing::User {
  protected:
-  ProcessResult warpscope(std::vector<std::string> arguments) const {
-    arguments.insert(arguments.begin(), install_prefix() / "bin/warpscope");
-    return run_process({.arguments = arguments, .folder = folder.path(), .environment = {{"DISPLAY", ""}}});
-  }
+  TimelineCommands() { environment["DISPLAY"] = ""; }
   std::string contents(const char* name) const { return read_file(folder.path() / name, 1 << 24); }
-
-  TemporaryFolder folder;
 };
 
 TEST_F(TimelineCommands, StreamsAndExplainKeepTheirContract) {
@@ -97,12 +90,7 @@ TEST_F(TimelineCommands, WrongInputGetsStatusTwoAndOneMessage) {
       {{"streams", "--predict", "h100", "--what-if", "host-sync"}, "not among"},
       {{"explain", "absent.json"}, "absent.json"},
       {{"record", "./absent"}, "no such program"}};
-  for (const auto& [arguments, expected] : cases) {
-    const ProcessResult result = warpscope(arguments);
-    EXPECT_EQ(result.status, 2) << expected;
-    EXPECT_EQ(result.output, "");
-    EXPECT_THAT(result.errors, HasSubstr(expected));
-  }
+  for (const auto& [arguments, expected] : cases) expect_refusal(arguments, expected);
 }
 
 }  // namespace

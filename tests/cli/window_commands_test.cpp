@@ -1,31 +1,22 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "base/files.hpp"
-#include "base/paths.hpp"
-#include "base/process.hpp"
+#include "support/user.hpp"
 
 namespace warpscope {
 namespace {
 
 using ::testing::HasSubstr;
 
-class WindowCommands : public ::testing::Test {
+class WindowCommands : public testing::User {
  protected:
-  ProcessResult warpscope(std::vector<std::string> options) const {
-    options.insert(options.begin(), install_prefix() / "bin/warpscope");
-    return run_process({.arguments = options,
-                        .folder = folder.path(),
-                        .environment = {{"DISPLAY", ""}, {"WAYLAND_DISPLAY", "/none"}}});
-  }
+  WindowCommands() { environment = {{"DISPLAY", ""}, {"WAYLAND_DISPLAY", "/none"}}; }
   std::string picture(std::vector<std::string> options) const {
     options.insert(options.end(), {"--screenshot", "out.png", "--figure", "--size", "512x256"});
     const ProcessResult result = warpscope(options);
     EXPECT_EQ(result.status, 0) << result.errors;
     return read_file(folder.path() / "out.png", 1 << 24);
   }
-
-  TemporaryFolder folder;
 };
 
 TEST_F(WindowCommands, LessonsListsIdsTitlesAndViews) {
@@ -56,9 +47,7 @@ TEST_F(WindowCommands, BadInputGetsOneMessageAndNoPicture) {
   for (const auto& [given, message] : cases) {
     std::vector<std::string> options = given;
     options.insert(options.end(), {"--screenshot", "out.png"});
-    const ProcessResult result = warpscope(options);
-    EXPECT_EQ(result.status, 2) << given[0];
-    EXPECT_THAT(result.errors, HasSubstr(message));
+    expect_refusal(options, message);
     EXPECT_FALSE(exists(folder.path() / "out.png"));
   }
   EXPECT_THAT(warpscope({}).errors, HasSubstr("--screenshot"));

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <span>
 
-#include "engines/bytes_of.hpp"
 #include "engines/instruction_table.hpp"
 #include "ptx/address_space.hpp"
+#include "support/bytes_of.hpp"
 
 namespace warpscope::testing {
 namespace {

@@ -6,13 +6,13 @@
 
 #include "compile/assemble.hpp"
 #include "cpu/cpu_engine.hpp"
-#include "engines/bytes_of.hpp"
 #include "gpu/cuda_call.hpp"
 #include "gpu/gpu_engine.hpp"
 #include "ptx/address_space.hpp"
 #include "ptx/texture_handle.hpp"
 #include "support/analyze.hpp"
 #include "support/bare_job.hpp"
+#include "support/bytes_of.hpp"
 
 namespace warpscope::testing {
 namespace {

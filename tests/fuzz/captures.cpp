@@ -3,6 +3,7 @@
 #include "analyzer/captured_launch.hpp"
 #include "base/files.hpp"
 #include "fuzz/parsers.hpp"
+#include "support/bytes_of.hpp"
 
 namespace warpscope::testing {
 namespace {
@@ -18,20 +19,15 @@ extern "C" __global__ void k(Job job, const Job* jobs, void* raw, int* begin, in
   surf2Dwrite(sum + tex2D<float>(job.image, threadIdx.x, 1) + tex2D<float>(jobs->image, 0, 0), out, 4, 1);
 })";
 
-Bytes words(const std::vector<std::uint64_t>& values) {
-  const auto bytes = std::as_bytes(std::span(values));
-  return {bytes.begin(), bytes.end()};
-}
-
 /// Its allocations lie `gap` bytes apart.
 Capture sample(std::uint64_t gap) {
   const auto at = [&](std::uint64_t allocation) { return 0x7f3a'0000'0000 + allocation * gap; };
-  const auto held = [](const std::vector<std::uint64_t>& values) { return std::make_shared<Bytes>(words(values)); };
+  const auto held = bytes_of<std::uint64_t>;
   constexpr auto f32 = static_cast<std::uint32_t>(ElementType::f32);
   return {.symbol = "k",
           .block = {2},
-          .parameters = {words({at(0), at(0) + 8, at(5) + 4, 1}), words({at(1)}), words({at(2)}), words({at(0)}),
-                         words({at(0) + 32}), words({2})},
+          .parameters = {*held({at(0), at(0) + 8, at(5) + 4, 1}), *held({at(1)}), *held({at(2)}), *held({at(0)}),
+                         *held({at(0) + 32}), *held({2})},
           .memory = {{"", at(0), held({1, 2, 3, 4})},
                      {"", at(1), held({0, at(0), at(2), 1})},
                      {"", at(2), held({at(5), at(3)})},

@@ -3,12 +3,11 @@
 
 #include <csignal>
 
-#include "base/files.hpp"
-#include "base/process.hpp"
 #include "compile/executable.hpp"
 #include "compile/toolkit.hpp"
 #include "gpu/devices.hpp"
 #include "record/read_log.hpp"
+#include "support/user.hpp"
 #include "timeline/samples.hpp"
 #include "timeline/trace_file.hpp"
 
@@ -19,15 +18,14 @@ using namespace timeline;
 using ::testing::Contains;
 using ::testing::HasSubstr;
 
-class Record : public ::testing::Test {
+class Record : public testing::User {
  protected:
-  ProcessResult record(std::vector<std::string> command) const {
-    command.insert(command.begin(), {install_prefix() / "bin/warpscope", "record", "-o", "trace.json"});
-    return run_process({.arguments = command, .folder = folder.path()});
+  ProcessResult record(std::vector<std::string> arguments) const {
+    arguments.insert(arguments.begin(), {"record", "-o", "trace.json"});
+    return warpscope(arguments);
   }
   Trace trace() const { return read_trace(folder.path() / "trace.json"); }
 
-  TemporaryFolder folder;
   const std::filesystem::path source = data_dir() / "tests/data/programs/causes.cu";
 };
 
@@ -44,10 +42,7 @@ TEST_F(Record, ASignalToUsEndsTheProgramAndKeepsTheTrace) {
 }
 
 TEST_F(Record, RefusesBeforeRunningWhereTheTraceCannotBeWritten) {
-  const ProcessResult result = run_process({.arguments = {install_prefix() / "bin/warpscope", "record", "-o",
-                                                          folder.path() / "absent/trace.json", "echo", "--", "ran"}});
-  EXPECT_EQ(result.status, 2);
-  EXPECT_EQ(result.output, "");
+  expect_refusal({"record", "-o", "absent/trace.json", "echo", "--", "ran"}, "absent");
 }
 
 TEST_F(Record, SaysWhyAFileThatExistsCannotRun) {
@@ -56,16 +51,12 @@ TEST_F(Record, SaysWhyAFileThatExistsCannotRun) {
 }
 
 TEST_F(Record, NeverReplacesItsInputOrAnotherRunsTrace) {
-  const auto run = [&](std::vector<std::string> command) {
-    command.insert(command.begin(), install_prefix() / "bin/warpscope");
-    return run_process({.arguments = command, .folder = folder.path()});
-  };
   const std::filesystem::path input = folder.write("mine.cu", "int main() {}");
-  for (const char* command : {"record", "explain", "streams"})
-    EXPECT_THAT(run({command, "-o", "./mine.cu", "mine.cu"}).errors, HasSubstr("which is the input")) << command;
+  for (const char* subcommand : {"record", "explain", "streams"})
+    expect_refusal({subcommand, "-o", "./mine.cu", "mine.cu"}, "which is the input");
   EXPECT_EQ(read_file(input, 100), "int main() {}");
 
-  EXPECT_THAT(run({"record", "sh", "--", "-c", "echo other > sh-trace-001.json"}).errors,
+  EXPECT_THAT(warpscope({"record", "sh", "--", "-c", "echo other > sh-trace-001.json"}).errors,
               HasSubstr("sh-trace-002.json"));
   EXPECT_EQ(read_file(folder.path() / "sh-trace-001.json", 100), "other\n");
 }

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "analysis/capture.hpp"
-#include "robustness/user.hpp"
+#include "support/user.hpp"
 
 namespace warpscope::testing {
 namespace {

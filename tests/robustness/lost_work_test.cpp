@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "base/error.hpp"
-#include "robustness/user.hpp"
+#include "support/user.hpp"
 #include "ui/model/recovery.hpp"
 
 namespace warpscope::testing {

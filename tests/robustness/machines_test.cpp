@@ -1,8 +1,8 @@
 #include "compile/toolkit.hpp"
 #include "gpu/diagnosis.hpp"
 #include "gpu/handles.hpp"
-#include "robustness/user.hpp"
 #include "support/message.hpp"
+#include "support/user.hpp"
 #include "ui/support/display.hpp"
 
 namespace warpscope::testing {

@@ -2,7 +2,7 @@
 
 #include "lessons/opening.hpp"
 #include "lessons/progress.hpp"
-#include "robustness/user.hpp"
+#include "support/user.hpp"
 #include "timeline/timing.hpp"
 #include "timeline/trace_file.hpp"
 #include "ui/model/settings.hpp"

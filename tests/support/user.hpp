@@ -26,6 +26,7 @@ class User : public ::testing::Test {
   void expect_refusal(const std::vector<std::string>& arguments, const std::string& cause) const {
     const ProcessResult result = warpscope(arguments);
     EXPECT_EQ(result.status, 2) << ::testing::PrintToString(arguments);
+    EXPECT_EQ(result.output, "");
     EXPECT_THAT(result.errors, ::testing::HasSubstr(cause));
   }
 
