@@ -3,6 +3,7 @@
 #include <GLFW/glfw3.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/error.hpp"
 
@@ -71,6 +72,9 @@ Size fitted_to_screen(Size size) {
 }  // namespace
 
 Window::Window(const std::string& title, Size size, Visibility visibility) {
+  // With neither of these there is no Wayland, and asking for it prints an error.
+  if (std::getenv("XDG_RUNTIME_DIR") == nullptr && std::getenv("WAYLAND_DISPLAY") == nullptr)
+    glfwInitHint(GLFW_PLATFORM, GLFW_PLATFORM_X11);
   if (glfwInit() == GLFW_FALSE) {
     throw InputError("cannot open a window ({}); with no display, use --screenshot OUT.png or `warpscope analyze`",
                      last_error());

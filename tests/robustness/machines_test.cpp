@@ -80,6 +80,13 @@ TEST_F(Machine, WithNoDisplayAndOldOpenGlAnalysisStillWorks) {
   EXPECT_EQ(warpscope({"analyze", "k.cu"}).status, 0);
 }
 
+TEST_F(Machine, WithNoDesktopAtAllThereIsOneMessage) {
+  Command bare = command({});
+  bare.arguments.insert(bare.arguments.begin(),
+                        {"env", "-u", "DISPLAY", "-u", "WAYLAND_DISPLAY", "-u", "XDG_RUNTIME_DIR"});
+  EXPECT_THAT(run_process(bare).errors, ::testing::MatchesRegex("warpscope: cannot open a window [^\n]*\n"));
+}
+
 TEST_F(Machine, WithGpuMemoryFullTheCpuTakesOver) {
   if (gpu::survey().gpus.empty()) GTEST_SKIP() << gpu::survey().problem;
   if (std::getenv("WARPSCOPE_FILL_GPU") == nullptr) GTEST_SKIP() << "it would fail other tests: set WARPSCOPE_FILL_GPU";
