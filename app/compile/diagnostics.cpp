@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "analysis/values.hpp"
 #include "base/text.hpp"
@@ -26,6 +27,27 @@ Place parse_place(std::string_view text) {
   return end == npos ? Place{} : Place{text.substr(0, end), leading_number(text.substr(end + 1))};
 }
 
+/// The compiler's words, with the next step where they leave a newcomer without one.
+std::string with_next_step(const std::string& message) {
+  if (message.ends_with(header_not_found)) {
+    const std::string name = message.substr(0, message.size() - header_not_found.size());
+    return fmt::format("cannot find {}; name its folder with -I{}", name,
+                       name.starts_with("helper_") ? " (NVIDIA's cuda-samples has such headers in Common)" : "");
+  }
+  if (message.starts_with("calling a __host__ function(\"cudaDeviceSynchronize\")"))
+    return "since CUDA 12, device code cannot call cudaDeviceSynchronize; put what needs the children's results in a "
+           "kernel of its own, and launch that in cudaStreamTailLaunch";
+  if (message == "texture is not a template" || message == "surface is not a template")
+    return fmt::format("CUDA 12 removed {0} references; pass the kernel a {0} object instead",
+                       message.substr(0, message.find(' ')));
+  return message;
+}
+
+std::vector<Diagnostic>& add_next_steps(std::vector<Diagnostic>& diagnostics) {
+  for (Diagnostic& diagnostic : diagnostics) diagnostic.message = with_next_step(diagnostic.message);
+  return diagnostics;
+}
+
 std::string describe(const std::vector<Diagnostic>& diagnostics) {
   constexpr std::size_t shown = 5;
   std::string text;
@@ -41,7 +63,7 @@ std::string describe(const std::vector<Diagnostic>& diagnostics) {
 }  // namespace
 
 CompileError::CompileError(std::vector<Diagnostic> diagnostics)
-    : InputError("{}", describe(diagnostics)), diagnostics_(std::move(diagnostics)) {}
+    : InputError("{}", describe(add_next_steps(diagnostics))), diagnostics_(std::move(diagnostics)) {}
 
 std::vector<Diagnostic> parse_diagnostics(std::string_view log, const Unit& unit) {
   static constexpr std::array<std::string_view, 7> markers{
@@ -49,6 +71,8 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, const Unit& unit
   const auto& opened = unit.files[0].source.path;
   std::vector<Diagnostic> diagnostics;
   Place last;
+  // Innermost first; the preprocessor lists them before its error.
+  std::vector<Place> includers;
   const auto place_last = [&](const Place& place) {
     const auto file = unit.file_for(place.path);
     if (!file || diagnostics.back().line != 0) return;
@@ -62,6 +86,8 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, const Unit& unit
       const std::size_t of = line.find(" of ", at);
       place_last({of != npos ? line.substr(of + 4) : last.path, leading_number(line.substr(at + at_line.size()))});
     }
+    if (line.starts_with("In file included from ") || trim(line).starts_with("from /"))
+      includers.push_back(parse_place(line.substr(line.find("from ") + 5)));
     if (line.starts_with(' ')) continue;
     const auto* marker = std::ranges::find_if(markers, [&](std::string_view m) { return line.find(m) != npos; });
     if (marker == markers.end()) continue;
@@ -71,6 +97,7 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log, const Unit& unit
         {.file = opened, .message = std::string(trim(colon != npos ? line.substr(colon + 2) : line))});
     last = parse_place(line.substr(0, at));
     place_last(last);
+    for (const Place& includer : std::exchange(includers, {})) place_last(includer);
   }
   if (diagnostics.empty())
     diagnostics.push_back({.file = opened, .message = fmt::format("nvcc failed: {:.400}", trim(log))});

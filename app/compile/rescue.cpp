@@ -7,12 +7,12 @@
 #include <ranges>
 
 #include "base/text.hpp"
+#include "compile/diagnostics.hpp"
 #include "compile/tokens.hpp"
 
 namespace warpscope {
 namespace {
 
-constexpr std::string_view not_found = ": No such file or directory";
 constexpr std::size_t max_missing_headers = 32;
 /// Rounds that leave out single statements, which keeps the launches that instantiate templates, and all rounds.
 constexpr int statement_rounds = 2;
@@ -124,6 +124,27 @@ auto items_at(const Unit::File& file, std::uint32_t line) {
          std::views::filter([line](const Item& item) { return item.first_line <= line && line <= item.last_line; });
 }
 
+/// Empty for an error of another kind.
+std::string header_missed_by(const Diagnostic& error) {
+  const std::string& message = error.message;
+  return message.ends_with(header_not_found) ? message.substr(0, message.size() - header_not_found.size()) : "";
+}
+
+/// Blanks each include of that name, and the one at the error's line, which may only lead to it.
+bool blank_includes(Unit& unit, std::string_view name, const Diagnostic& error) {
+  bool blanked = false;
+  for (Unit::File& file : unit.files) {
+    for (const Token& token : tokenize(file.code)) {
+      const auto included = token.kind == Token::Kind::directive ? included_name(token.text) : std::nullopt;
+      const bool is_at_error = &file == file_of(unit, error) && token.line == error.line;
+      if (!included || (included != name && !(is_at_error && unit.system_headers.contains(*included)))) continue;
+      overwrite(file.code, token, "");
+      blanked = true;
+    }
+  }
+  return blanked;
+}
+
 bool is_in_device_code(Unit& unit, const Diagnostic& error) {
   const Unit::File* file = file_of(unit, error);
   return file != nullptr && std::ranges::any_of(items_at(*file, error.line), &Item::reaches_device);
@@ -148,19 +169,24 @@ Rescue::Rescue(Unit& unit) : unit_(unit) {
   if (is_needed) unit.prologue += fmt::format("#line 1 \"{}\"{}", old_warp_path, old_warp_functions);
 }
 
+bool Rescue::replace_old_header(const Diagnostic& error) {
+  // What is left of these is in the runtime's header.
+  constexpr std::array removed{"cuda_texture_types.h", "cuda_surface_types.h", "texture_fetch_functions.h",
+                               "surface_functions.h"};
+  const std::string name = header_missed_by(error);
+  const bool has_moved = name.starts_with("nvToolsExt");
+  if ((!has_moved && std::ranges::count(removed, name) == 0) || !blank_includes(unit_, name, error)) return false;
+  if (has_moved) unit_.prologue += fmt::format("#include <nvtx3/{}>\n", name);
+  old_headers_.insert(name);
+  return true;
+}
+
 bool Rescue::drop_missing_header(const Diagnostic& error) {
-  if (!error.message.ends_with(not_found) || missing_headers_.size() == max_missing_headers) return false;
-  const std::string name = error.message.substr(0, error.message.size() - not_found.size());
-  bool dropped = false;
-  for (Unit::File& file : unit_.files) {
-    for (const Token& token : tokenize(file.code)) {
-      if (token.kind != Token::Kind::directive || included_name(token.text) != name) continue;
-      overwrite(file.code, token, "");
-      dropped = true;
-    }
-  }
-  if (dropped) missing_headers_.push_back({error.file, error.line, name});
-  return dropped;
+  const std::string name = header_missed_by(error);
+  if (name.empty() || missing_headers_.size() == max_missing_headers || !blank_includes(unit_, name, error))
+    return false;
+  missing_headers_.push_back(error);
+  return true;
 }
 
 bool Rescue::change_options(const Diagnostic& error) {
@@ -215,7 +241,8 @@ bool Rescue::add_old_runtime_calls(const Diagnostic& error) {
 
 bool Rescue::mend_whole(const std::vector<Diagnostic>& errors) {
   return std::ranges::count_if(errors, [&](const Diagnostic& error) {
-           return change_options(error) || add_header(error) || add_old_runtime_calls(error);
+           return replace_old_header(error) || change_options(error) || add_header(error) ||
+                  add_old_runtime_calls(error);
          }) > 0;
 }
 
@@ -248,9 +275,12 @@ std::vector<std::string> Rescue::assumptions(std::string_view ptx) const {
         "lanes.");
   if (!missing_headers_.empty())
     sentences.push_back(fmt::format("Not found, and taken to matter only to host code: {}.",
-                                    fmt::join(missing_headers_ | std::views::transform(&Diagnostic::message), ", ")));
+                                    fmt::join(missing_headers_ | std::views::transform(header_missed_by), ", ")));
   if (!added_headers_.empty())
     sentences.push_back(fmt::format("Included, since the file needs it: {}.", fmt::join(added_headers_, ", ")));
+  if (!old_headers_.empty())
+    sentences.push_back(
+        fmt::format("Replaced, since CUDA 13 has moved or removed it: {}.", fmt::join(old_headers_, ", ")));
   if (unit_.needs_cpp20) sentences.emplace_back("It was compiled as C++20.");
   if (has_old_runtime_calls_)
     sentences.emplace_back("Calls and device properties that CUDA 13 has removed were given their old meaning.");
@@ -268,10 +298,7 @@ std::vector<Diagnostic> Rescue::explain(std::vector<Diagnostic> errors) const {
   if (!first_errors_.empty() && !std::ranges::all_of(errors, was_there)) errors = first_errors_;
   std::ranges::stable_partition(errors, in_device_code);
   const bool may_be_the_cause = mentions(errors[0], "undefined") || mentions(errors[0], "name");
-  auto place = may_be_the_cause ? errors.begin() : errors.end();
-  for (const Diagnostic& missing : missing_headers_)
-    place = 1 + errors.insert(place, {missing.file, missing.line,
-                                      fmt::format("cannot find {}; name its folder with -I", missing.message)});
+  errors.insert(may_be_the_cause ? errors.begin() : errors.end(), missing_headers_.begin(), missing_headers_.end());
   return errors;
 }
 

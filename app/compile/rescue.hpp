@@ -29,6 +29,7 @@ class Rescue {
   std::vector<Diagnostic> explain(std::vector<Diagnostic> errors) const;
 
  private:
+  bool replace_old_header(const Diagnostic& error);
   bool drop_missing_header(const Diagnostic& error);
   bool change_options(const Diagnostic& error);
   bool add_header(const Diagnostic& error);
@@ -38,6 +39,7 @@ class Rescue {
   Unit& unit_;
   std::vector<Diagnostic> missing_headers_;
   Words added_headers_;
+  Words old_headers_;
   std::vector<Diagnostic> dropped_;
   /// The errors before any code was left out.
   std::vector<Diagnostic> first_errors_;

@@ -140,6 +140,24 @@ int main() {
   EXPECT_THAT(module->assumptions, ElementsAre(HasSubstr("_sync"), HasSubstr("no_such_mpi.h"), HasSubstr("Host code")));
 }
 
+TEST_F(Opening, AnInstalledHeaderThatLacksOneOfItsOwnIsLeftOut) {
+  folder.write("installed/outer.h", "#include <no_such_inner.h>\n");
+  setenv("CPATH", (folder.path() / "installed").c_str(), 1);
+  folder.write("installed/deep/outermost.h", "#include <outer.h>\n");
+  folder.write("own.h", "\n#include <deep/outermost.h>\ntypedef int Item;\n");
+  const auto module = open("#include \"own.h\"\n__global__ void k(Item* p) {}\n");
+  unsetenv("CPATH");
+  EXPECT_THAT(names(*module), ElementsAre("k"));
+  EXPECT_THAT(module->assumptions, ElementsAre(HasSubstr("no_such_inner.h")));
+}
+
+TEST_F(Opening, WhatCudaHasRemovedGetsItsNextStep) {
+  EXPECT_THAT([&] { open("__global__ void k() {\n  cudaDeviceSynchronize();\n}\n"); },
+              refuses_with("a.cu:2: error: since CUDA 12, device code cannot call cudaDeviceSynchronize"));
+  EXPECT_THAT([&] { open("texture<float, 2> image;\n__global__ void k(float* p) { *p = tex2D(image, 0, 0); }\n"); },
+              refuses_with("a.cu:1: error: CUDA 12 removed texture references"));
+}
+
 TEST_F(Opening, DeviceCodeIsNeverLeftOut) {
   EXPECT_THAT(
       [&] {

@@ -85,6 +85,8 @@ TEST(WithoutAGpu, WhatIsMissingIsNamed) {
   EXPECT_THAT(building("#include <cuda.h>\nint main() { return cuInit(0); }"), refuses_with("driver API (cuInit)"));
   EXPECT_THAT(building("int elsewhere();\nint main() { return elsewhere(); }"),
               refuses_with("does not define elsewhere()"));
+  EXPECT_THAT(building("#include <helper_timer.h>\nint main() {}"),
+              refuses_with("cannot find helper_timer.h; name its folder with -I (NVIDIA's cuda-samples"));
   EXPECT_THAT(building("__global__ void k() {}"), refuses_with("no main function"));
   EXPECT_THAT(building("int main() {\n  nonsense;\n}"), refuses_with("a b.cu:2"));
 }

@@ -1,5 +1,7 @@
 // Written for CUDA 8, which nvcc 13 does not compile as it stands.
+#include <nvToolsExt.h>
 #include <stdio.h>
+#include <texture_fetch_functions.h>
 
 __global__ void sum(int* out) {
   int value = threadIdx.x;
@@ -14,7 +16,9 @@ int main() {
   cudaMallocManaged(&out, 4);
   cudaMemAdvise(out, 4, cudaMemAdviseSetPreferredLocation, 0);
   cudaMemPrefetchAsync(out, 4, 0);
+  nvtxRangePushA("sum");
   sum<<<1, 4>>>(out);
+  nvtxRangePop();
   cudaMemPrefetchAsync(out, 4, cudaCpuDeviceId, NULL);
   cudaThreadSynchronize();
   printf("%d kHz, overlap %d, sum %d\n", device.clockRate, device.deviceOverlap, *out);
