@@ -28,12 +28,11 @@ Place parse_place(std::string_view text) {
 }
 
 /// The compiler's words, with the next step where they leave a newcomer without one.
-std::string with_next_step(const std::string& message) {
-  if (message.ends_with(header_not_found)) {
-    const std::string name = message.substr(0, message.size() - header_not_found.size());
+std::string with_next_step(const Diagnostic& error) {
+  const std::string& message = error.message;
+  if (const std::string name = header_missed_by(error); !name.empty())
     return fmt::format("cannot find {}; name its folder with -I{}", name,
                        name.starts_with("helper_") ? " (NVIDIA's cuda-samples has such headers in Common)" : "");
-  }
   if (message.starts_with("calling a __host__ function(\"cudaDeviceSynchronize\")"))
     return "since CUDA 12, device code cannot call cudaDeviceSynchronize; put what needs the children's results in a "
            "kernel of its own, and launch that in cudaStreamTailLaunch";
@@ -44,7 +43,7 @@ std::string with_next_step(const std::string& message) {
 }
 
 std::vector<Diagnostic>& add_next_steps(std::vector<Diagnostic>& diagnostics) {
-  for (Diagnostic& diagnostic : diagnostics) diagnostic.message = with_next_step(diagnostic.message);
+  for (Diagnostic& diagnostic : diagnostics) diagnostic.message = with_next_step(diagnostic);
   return diagnostics;
 }
 
@@ -64,6 +63,12 @@ std::string describe(const std::vector<Diagnostic>& diagnostics) {
 
 CompileError::CompileError(std::vector<Diagnostic> diagnostics)
     : InputError("{}", describe(add_next_steps(diagnostics))), diagnostics_(std::move(diagnostics)) {}
+
+std::string header_missed_by(const Diagnostic& error) {
+  constexpr std::string_view not_found = ": No such file or directory";
+  const std::string& message = error.message;
+  return message.ends_with(not_found) ? message.substr(0, message.size() - not_found.size()) : "";
+}
 
 std::vector<Diagnostic> parse_diagnostics(std::string_view log, const Unit& unit) {
   static constexpr std::array<std::string_view, 7> markers{

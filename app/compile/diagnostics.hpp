@@ -7,8 +7,8 @@
 
 namespace warpscope {
 
-/// What follows a header's name in the error for not finding it.
-inline constexpr std::string_view header_not_found = ": No such file or directory";
+/// The header that this error could not find. Empty for an error of another kind.
+std::string header_missed_by(const Diagnostic& error);
 
 /// The errors in nvcc's output, at least one. One inside a library's template or header is moved to the user's line
 /// that led there.

@@ -124,12 +124,6 @@ auto items_at(const Unit::File& file, std::uint32_t line) {
          std::views::filter([line](const Item& item) { return item.first_line <= line && line <= item.last_line; });
 }
 
-/// Empty for an error of another kind.
-std::string header_missed_by(const Diagnostic& error) {
-  const std::string& message = error.message;
-  return message.ends_with(header_not_found) ? message.substr(0, message.size() - header_not_found.size()) : "";
-}
-
 /// Blanks each include of that name, and the one at the error's line, which may only lead to it.
 bool blank_includes(Unit& unit, std::string_view name, const Diagnostic& error) {
   bool blanked = false;
